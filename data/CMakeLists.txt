@@ -1,0 +1,1 @@
+headrace_folder(data USES ops gpu)

@@ -1,0 +1,72 @@
+// Where rows come from.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "resources/resource.h"
+#include "runtime/column.h"
+#include "runtime/nest.h"
+
+namespace headrace {
+
+// The length of an endless dataset, and the limit that asks for a whole length.
+inline constexpr int64_t kEndless = INT64_MAX;
+
+// Row numbers: a range, or a list in any order. It does not own the list.
+struct Indices {
+  static Indices Range(int64_t first, int64_t count) { return {first, count, nullptr}; }
+  static Indices List(std::span<const int64_t> list) {
+    return {0, static_cast<int64_t>(list.size()), list.data()};
+  }
+
+  bool is_range() const { return list == nullptr; }
+  int64_t operator[](int64_t i) const { return is_range() ? first + i : list[i]; }
+  std::span<const int64_t> span() const { return {list, static_cast<size_t>(count)}; }  // of a list
+
+  int64_t first = 0;
+  int64_t count = 0;
+  const int64_t* list = nullptr;
+};
+
+// What a materialized dataset remembers of the plan that made it.
+struct Lineage {
+  int64_t draws = 0;  // random ops so far: later ones must not repeat their draws
+  bool sharded = false;
+};
+
+// Rows that can be read by number: a range, arrays, files, a store. A source knows nothing of
+// epochs, threads or plans. Thread-safe, and reads from several threads must not contend.
+class Source : public Resource {
+ public:
+  static constexpr std::string_view kType = "dataset";
+  std::string_view type() const final { return kType; }
+
+  virtual const Spec& spec() const = 0;
+  virtual Device device() const { return {}; }
+  virtual Lineage lineage() const { return {}; }
+
+  // The number of rows, or `limit` if there are at least that many. A source that must scan its
+  // files to know scans little further than `limit`, so that a plain pass never waits.
+  virtual StatusOr<int64_t> Length(int64_t limit) const = 0;
+
+  // One column per leaf, absent where `wanted` is false. Length has shown that the rows exist, and
+  // there is at least one. A column that shares the source's memory is marked read-only. None
+  // points into a mapped file, which could change later. A bad row fails only the reads that
+  // include it, with a DataError naming its file and place. May throw AllocationError.
+  virtual StatusOr<std::vector<Column>> Read(Indices rows,
+                                             const std::vector<bool>& wanted) const = 0;
+
+  // For messages: "line 18 of train.vi".
+  virtual std::string DescribeRow(int64_t row) const { return Cat("row ", row); }
+  // For explain: "train.vi", "3 files".
+  virtual std::string Describe() const = 0;
+};
+
+using SourcePtr = std::shared_ptr<Source>;
+
+}  // namespace headrace

@@ -1,0 +1,1 @@
+headrace_folder(gpu USES runtime)

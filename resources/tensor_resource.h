@@ -1,0 +1,51 @@
+// Tensors as resources: large constants, and variables.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "resources/resource.h"
+#include "resources/swappable.h"
+
+namespace headrace {
+
+// A tensor that never changes.
+class ConstantResource : public Resource {
+ public:
+  static constexpr std::string_view kType = "constant";
+
+  // Nobody may write to `tensor` afterwards.
+  explicit ConstantResource(Tensor tensor) : tensor_(std::move(tensor)) {}
+
+  const Tensor& tensor() const { return tensor_; }
+
+  std::string_view type() const override { return kType; }
+  StatusOr<State> Save() const override { return State{"constant", {tensor_}}; }
+
+ private:
+  Tensor tensor_;
+};
+
+// A tensor of one type and shape whose value can be replaced. Its snapshots are ConstantResources.
+class VariableResource : public Resource {
+ public:
+  static constexpr std::string_view kType = "variable";
+
+  explicit VariableResource(const Tensor& initial);
+
+  const TensorSpec& spec() const { return spec_; }
+  // Shares the variable's memory: do not write to it.
+  Tensor Read() const { return value_.Get()->tensor(); }
+  // Copies `value`. Another type or shape is a SpecError that names both.
+  Status Assign(const Tensor& value);
+
+  std::string_view type() const override { return kType; }
+  StatusOr<State> Save() const override { return State{"variable", {Read()}}; }
+  std::shared_ptr<const Resource> Snapshot() const override { return value_.Get(); }
+
+ private:
+  TensorSpec spec_;
+  Swappable<ConstantResource> value_;
+};
+
+}  // namespace headrace

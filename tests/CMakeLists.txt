@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+
+# One program per folder of tests.
+foreach(folder resources runtime ops gpu data tools)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(sources)
+    add_executable(${folder}_test ${sources})
+    target_link_libraries(${folder}_test PRIVATE headrace GTest::gmock GTest::gtest_main)
+    if(NOT HEADRACE_SANITIZE)
+      target_compile_options(${folder}_test PRIVATE -O0)  # compiles several times faster
+    endif()
+    add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+  endif()
+endforeach()
