@@ -1,0 +1,32 @@
+// Handing tensors to other frameworks through DLPack, without a copy.
+#pragma once
+
+#include <dlpack/dlpack.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "resources/status.h"
+#include "resources/tensor.h"
+
+namespace headrace {
+
+// The special values of `stream` in Python's `__dlpack__`. Larger ones are cudaStream_t handles.
+inline constexpr intptr_t kUnorderedStream = -1;  // the consumer does its own waiting
+inline constexpr intptr_t kLegacyStream = 1;      // also what `stream=None` means
+inline constexpr intptr_t kPerThreadStream = 2;
+
+struct DlpackDeleter {
+  void operator()(DLManagedTensor* tensor) const { tensor->deleter(tensor); }
+};
+// Release it to the consumer, who may then call its `deleter` on any thread.
+using DlpackTensor = std::unique_ptr<DLManagedTensor, DlpackDeleter>;
+
+DLDevice ToDlpack(Device device);
+
+// Shares `tensor`'s memory. On a GPU, work queued on `stream` from now on sees the values, and the
+// memory is not reused until that stream has finished with it, so the stream must outlive the
+// memory. On the host `stream` is ignored. Strings are a TypeError.
+StatusOr<DlpackTensor> ToDlpack(const Tensor& tensor, intptr_t stream = kLegacyStream);
+
+}  // namespace headrace
