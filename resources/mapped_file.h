@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "resources/status.h"
+#include "resources/tensor.h"
 
 namespace headrace {
 
@@ -18,6 +20,9 @@ struct FileStamp {
 
   // A DataError naming the file if it is no longer as stamped.
   Status Check() const;
+  // Fills `out` from the bytes at `offset`, which the file had when stamped, and fails like Check.
+  // It opens the file each time: for a long run that costs less than a mapping, and holds nothing.
+  Status Read(int64_t offset, std::span<char> out) const;
 
   std::string path;  // absolute
   int64_t size = 0;
@@ -25,8 +30,19 @@ struct FileStamp {
 };
 
 // Stamps each of `patterns`: a file of that very name, or else a glob, whose matches are sorted.
+// In a glob, `/**/` stands for any number of folders, and folders and hidden files do not match.
 // A pattern that matches nothing is a FileNotFoundError.
 StatusOr<std::vector<FileStamp>> FindFiles(const std::vector<std::string>& patterns);
+
+// "train.vi" or "3 files", for Source::Describe.
+std::string DescribeFiles(std::span<const FileStamp> files);
+
+// For Resource::Save: kStampTensors tensors, after which the caller may add its own. Fails if a
+// file has changed.
+inline constexpr int kStampTensors = 2;
+StatusOr<std::vector<Tensor>> SaveStamps(std::span<const FileStamp> files);
+// The stamps that `tensors` begin with. Fails if they are damaged or a file has changed.
+StatusOr<std::vector<FileStamp>> RestoreStamps(std::span<const Tensor> tensors);
 
 // A read-only mapping that never raises SIGBUS: pages that were cut off read as zeros. So copy what
 // is needed, then call Check, and trust the copy only if that passes. Thread-safe.

@@ -1,0 +1,25 @@
+// Checking and stepping through UTF-8.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "resources/status.h"
+
+namespace headrace {
+
+// Strict, like Python: no surrogates, overlong forms or code points past U+10FFFF.
+bool IsUtf8(std::string_view text);
+
+// For `text` that is not UTF-8: "byte 4 (0xE9) is not UTF-8, after "caf"".
+std::string DescribeBadUtf8(std::string_view text);
+
+// A DataError naming `path` if the file's first bytes show that none of it is UTF-8 text: it is
+// UTF-16, or compressed.
+Status CheckTextFileStart(std::string_view start, std::string_view path);
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+constexpr bool IsContinuationByte(char byte) { return (byte & 0xC0) == 0x80; }
+
+}  // namespace headrace

@@ -1,0 +1,167 @@
+#include "resources/mapped_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <utility>
+
+#include "resources/bus_guard.h"
+
+namespace headrace {
+namespace {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  ~Descriptor() {
+    if (is_open()) close(number_);
+  }
+
+  bool is_open() const { return number_ >= 0; }
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+int64_t ModifiedNs(const struct stat& info) {
+  // Unsigned, since a time past the year 2262 wraps.
+  return static_cast<int64_t>(info.st_mtim.tv_sec * uint64_t{1'000'000'000} + info.st_mtim.tv_nsec);
+}
+
+StatusOr<FileStamp> StampOf(const std::string& path, const struct stat& info) {
+  if (S_ISDIR(info.st_mode)) {
+    return OsError("cannot read ", path, ": it is a folder. To read the files in it, give a glob ",
+                   "such as ", (std::filesystem::path(path) / "*").native());
+  }
+  if (!S_ISREG(info.st_mode)) {
+    return OsError("cannot read ", path, ": it is a pipe or a device. Save it to a file first");
+  }
+  std::error_code error;
+  const std::filesystem::path absolute = std::filesystem::absolute(path, error);
+  if (error) return FileError(error.value(), "find", path);
+  // After a symbolic link, ".." cannot be resolved by spelling.
+  const bool climbs = path.find("..") != std::string::npos;
+  return FileStamp{climbs ? absolute : absolute.lexically_normal(), info.st_size, ModifiedNs(info)};
+}
+
+Status Changed(const FileStamp& stamp, std::string_view how) {
+  return DataError(stamp.path, " changed while in use: ", how,
+                   ". Build the dataset again to read it as it is now");
+}
+
+// For a call on a stamped file that has just set errno.
+Status Failed(const FileStamp& stamp, std::string_view action) {
+  if (errno == ENOENT || errno == ENOTDIR) return Changed(stamp, "it was moved or deleted");
+  return FileError(errno, action, stamp.path);
+}
+
+Status Compare(const FileStamp& stamp, const struct stat& now) {
+  if (now.st_size != stamp.size) {
+    return Changed(stamp, Cat("its size went from ", stamp.size, " to ", now.st_size, " bytes"));
+  }
+  return ModifiedNs(now) == stamp.modified_ns ? OkStatus() : Changed(stamp, "it was written to");
+}
+
+Status Compare(const FileStamp& stamp, const Descriptor& file) {
+  struct stat now;
+  return fstat(file.number(), &now) == 0 ? Compare(stamp, now) : Failed(stamp, "examine");
+}
+
+StatusOr<Descriptor> OpenStamped(const FileStamp& stamp) {
+  // Without O_NONBLOCK, a pipe that took the file's name would block for ever.
+  Descriptor file(open(stamp.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file.is_open()) return Failed(stamp, "open");
+  return file;
+}
+
+struct Unmap {
+  void operator()(char* address) const { munmap(address, size); }
+  int64_t size;
+};
+using Pages = std::unique_ptr<char, Unmap>;
+
+StatusOr<Pages> MapPages(const FileStamp& stamp, const Descriptor& file) {
+  if (stamp.size == 0) return Pages(nullptr, {0});
+  void* address = mmap(nullptr, stamp.size, PROT_READ, MAP_SHARED, file.number(), 0);
+  if (address == MAP_FAILED) return Failed(stamp, "map");
+  return Pages(static_cast<char*>(address), {stamp.size});
+}
+
+class Mapping final : public MappedFile {
+ public:
+  // With no open `file`, it is checked by name.
+  Mapping(FileStamp stamp, Pages pages, Descriptor file)
+      : stamp_(std::move(stamp)),
+        pages_(std::move(pages)),
+        file_(std::move(file)),
+        guard_(bytes()) {}
+
+  const FileStamp& stamp() const override { return stamp_; }
+  std::string_view bytes() const override {
+    return {pages_ ? pages_.get() : "", static_cast<size_t>(stamp_.size)};
+  }
+  bool faulted() const override { return guard_.faulted(); }
+  Status Check() const override {
+    HR_RETURN_IF_ERROR(file_.is_open() ? Compare(stamp_, file_) : stamp_.Check());
+    return faulted() ? Changed(stamp_, "part of it could not be read") : OkStatus();
+  }
+
+ private:
+  FileStamp stamp_;
+  Pages pages_;
+  Descriptor file_;
+  BusGuard guard_;  // last, so that it goes before the pages do
+};
+
+}  // namespace
+
+StatusOr<FileStamp> FileStamp::Of(const std::string& path) {
+  if (path.find('\0') != std::string::npos) return FileError(ENOENT, "read", Quote(path));
+  struct stat info;
+  if (stat(path.c_str(), &info) != 0) return FileError(errno, "read", path);
+  return StampOf(path, info);
+}
+
+Status FileStamp::Check() const {
+  struct stat now;
+  return stat(path.c_str(), &now) == 0 ? Compare(*this, now) : Failed(*this, "examine");
+}
+
+Status FileStamp::Read(int64_t offset, std::span<char> out) const {
+  HR_ASSIGN_OR_RETURN(const Descriptor file, OpenStamped(*this));
+  while (!out.empty()) {
+    const ssize_t got = pread(file.number(), out.data(), out.size(), offset);
+    if (got == 0) break;
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) return Failed(*this, "read");
+    out = out.subspan(got);
+    offset += got;
+  }
+  HR_RETURN_IF_ERROR(Compare(*this, file));
+  return out.empty() ? OkStatus() : Changed(*this, "it ended early");
+}
+
+StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const FileStamp& stamp) {
+  HR_ASSIGN_OR_RETURN(const Descriptor file, OpenStamped(stamp));
+  HR_RETURN_IF_ERROR(Compare(stamp, file));
+  HR_ASSIGN_OR_RETURN(Pages pages, MapPages(stamp, file));
+  return std::make_shared<const Mapping>(stamp, std::move(pages), Descriptor());
+}
+
+StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Adopt(int descriptor,
+                                                              const std::string& path) {
+  Descriptor file(descriptor);
+  struct stat info;
+  if (fstat(descriptor, &info) != 0) return FileError(errno, "examine", path);
+  HR_ASSIGN_OR_RETURN(FileStamp stamp, StampOf(path, info));
+  HR_ASSIGN_OR_RETURN(Pages pages, MapPages(stamp, file));
+  return std::make_shared<const Mapping>(std::move(stamp), std::move(pages), std::move(file));
+}
+
+}  // namespace headrace
