@@ -21,7 +21,7 @@ inline Value Split(const Operand& s, const std::optional<std::string>& sep = {})
 inline Value Join(const Operand& array, std::string_view sep = "") {
   return Apply("join", {array.value}, {{"sep", sep}}, array.location);
 }
-// The items of each of `parts` in turn, as one string.
+// Several scalars, as one string.
 inline Value Join(std::initializer_list<Operand> parts, std::string_view sep = "",
                   Location location = Location::Here()) {
   std::vector<Value> values;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <ctime>
 #include <filesystem>
 #include <utility>
 
@@ -29,9 +30,22 @@ class Descriptor {
   int number_;
 };
 
+// Unsigned, since a time past the year 2262 wraps.
+uint64_t Nanoseconds(timespec time) { return time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec; }
+
 int64_t ModifiedNs(const struct stat& info) {
-  // Unsigned, since a time past the year 2262 wraps.
-  return static_cast<int64_t>(info.st_mtim.tv_sec * uint64_t{1'000'000'000} + info.st_mtim.tv_nsec);
+  return static_cast<int64_t>(Nanoseconds(info.st_mtim));
+}
+
+// Files are timed by a clock that ticks every few milliseconds. A file that was written in this
+// tick could be written again with no change to its stamp, so this waits for the next.
+void OutwaitTick(timespec modified) {
+  constexpr uint64_t kLongestTickNs = 10'000'000;
+  timespec now;
+  while (clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0 &&
+         Nanoseconds(modified) - Nanoseconds(now) <= kLongestTickNs) {
+    usleep(500);
+  }
 }
 
 StatusOr<FileStamp> StampOf(const std::string& path, const struct stat& info) {
@@ -125,6 +139,7 @@ StatusOr<FileStamp> FileStamp::Of(const std::string& path) {
   if (path.find('\0') != std::string::npos) return FileError(ENOENT, "read", Quote(path));
   struct stat info;
   if (stat(path.c_str(), &info) != 0) return FileError(errno, "read", path);
+  if (S_ISREG(info.st_mode)) OutwaitTick(info.st_mtim);
   return StampOf(path, info);
 }
 
