@@ -1,0 +1,158 @@
+// Ops that reorder or repeat the items of one array.
+
+#include <array>
+
+#include "ops/array/array_op.h"
+
+namespace headrace::ops {
+namespace {
+
+StatusOr<Lowered> BuildTranspose(const Call& call) {
+  const int rank = call.spec(0).shape.rank();
+  HR_ASSIGN_OR_RETURN(std::vector<int> axes, AxesOf(call, "axes", rank));
+  if (!call.attrs.Has("axes")) std::reverse(axes.begin(), axes.end());
+  if (std::ssize(axes) != rank) {
+    return SpecError("transposing ", call.spec(0), " takes ", rank, " axes, not ", axes.size());
+  }
+  const auto measure = [axes](const auto& in, Dims dims) {
+    for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = in.dim(0, axes[axis]);
+    return OkStatus();
+  };
+  return ArrayOp(call, {call.dtype(0), rank}, measure, [axes, rank](const Rows& rows) {
+    StridedCopy copy(rows.item_bytes());
+    for (int axis = rank - 1; axis >= 0; --axis) {
+      const int64_t step = ItemsBetween(rows, 0, axes[axis] + 1, rank) * rows.item_bytes();
+      copy.Repeat(rows.out_dim(axis), step);
+    }
+    rows.Copy(copy, 0);
+  });
+}
+const RegisterOp kTranspose("transpose", {.operands = 1}, BuildTranspose);
+
+StatusOr<Lowered> BuildFlip(const Call& call) {
+  const int rank = call.spec(0).shape.rank();
+  HR_ASSIGN_OR_RETURN(const std::vector<int> axes, AxesOf(call, "axis", rank));
+  std::array<bool, kMaxRank> flipped = {};
+  for (const int axis : axes) flipped[axis] = true;
+  return ArrayOp(call, {call.dtype(0), rank}, kSameShape, [flipped, rank](const Rows& rows) {
+    int64_t step = rows.item_bytes();
+    int64_t start = 0;
+    StridedCopy copy(step);
+    for (int axis = rank - 1; axis >= 0; --axis) {
+      const int64_t dim = rows.dim(0, axis);
+      copy.Repeat(dim, flipped[axis] ? -step : step);
+      if (flipped[axis]) start += (dim - 1) * step;
+      step *= dim;
+    }
+    rows.Copy(copy, 0, start);
+  });
+}
+const RegisterOp kFlip("flip", {.operands = 1}, BuildFlip);
+
+// Each shift is in [0, dim). An axis that moves has a head and a tail, which trade places, so there
+// is one copy for each choice of head or tail along every such axis.
+void Roll(const Rows& rows, const Shape& dims, const Shape& shifts) {
+  const int64_t moving = shifts.rank() - std::count(shifts.begin(), shifts.end(), 0);
+  for (uint64_t piece = 0; piece < uint64_t{1} << moving; ++piece) {
+    int64_t step = rows.item_bytes();
+    int64_t from = 0;
+    int64_t to = 0;
+    StridedCopy copy(step);
+    for (int axis = dims.rank() - 1, bit = 0; axis >= 0; --axis) {
+      const int64_t head = dims[axis] - shifts[axis];
+      if (shifts[axis] != 0 && (piece >> bit++ & 1) != 0) {
+        copy.Repeat(shifts[axis], step, step);
+        from += head * step;
+      } else {
+        copy.Repeat(head, step, step);
+        to += shifts[axis] * step;
+      }
+      step *= dims[axis];
+    }
+    rows.Copy(copy, 0, from, to);
+  }
+}
+
+StatusOr<Lowered> BuildRoll(const Call& call) {
+  const int rank = call.spec(0).shape.rank();
+  const bool flat = !call.attrs.Has("axis");
+  std::vector<int64_t> axes = {0};
+  if (!flat) {
+    HR_ASSIGN_OR_RETURN(axes, call.attrs.Ints("axis"));
+    for (int64_t& axis : axes) {
+      HR_ASSIGN_OR_RETURN(axis, CheckAxis(axis, rank));
+    }
+  }
+  const Shape& given = call.spec(1).shape;
+  if (!IsInteger(call.dtype(1)) || !(given.empty() || given == Shape{std::ssize(axes)})) {
+    return SpecError("the shift must be an integer, or one for each axis, not ", call.spec(1));
+  }
+  if (call.dtype(1) == DType::kUInt64) return SpecError("cast a uint64 shift to int64");
+  return ArrayOp(call, {call.dtype(0), rank}, kSameShape, [axes, flat](const Rows& rows) {
+    const Shape dims = flat ? Shape{rows.size(0)} : rows.shape(0);
+    const Integers amounts = *rows.integers(1);
+    Shape shifts(dims.size(), 0);
+    for (int64_t i = 0; i < std::ssize(axes); ++i) {
+      const int64_t dim = dims[axes[i]];
+      shifts[axes[i]] = (shifts[axes[i]] + amounts[amounts.size > 1 ? i : 0] % dim + dim) % dim;
+    }
+    Roll(rows, dims, shifts);
+  });
+}
+const RegisterOp kRoll("roll", {.operands = 2}, BuildRoll);
+
+constexpr auto kMeasureBroadcast = [](const auto& in, Dims dims) -> Status {
+  const int added = static_cast<int>(dims.size()) - in.rank(0);
+  bool fits = added >= 0;
+  for (int axis = 0; axis < std::ssize(dims); ++axis) {
+    const std::optional<int64_t> dim = in.integer(axis + 1);
+    if (dim && *dim < 0) return SpecError("a dimension cannot be ", *dim);
+    dims[axis] = dim.value_or(kVaries);
+    const int64_t own = fits && axis >= added ? in.dim(0, axis - added) : 1;
+    if (own != 1) fits = UnifyDims(dims[axis], own);
+  }
+  if (fits) return OkStatus();
+  return SpecError("cannot broadcast ", in.shape(0), " to ", Shape(dims.begin(), dims.end()));
+};
+
+StatusOr<Lowered> BuildBroadcast(const Call& call) {
+  if (call.arity() == 0) return SpecError("there is nothing to broadcast");
+  HR_RETURN_IF_ERROR(CheckIntegerScalars(call, 1, "a dimension"));
+  return ArrayOp(call, {call.dtype(0), call.arity() - 1}, kMeasureBroadcast, [](const Rows& rows) {
+    StridedCopy copy =
+        StridedCopy::Broadcasting(rows.shape(0), rows.out_shape(), rows.item_bytes());
+    rows.Copy(copy, 0);
+  });
+}
+const RegisterOp kBroadcastTo("broadcast_to", {}, BuildBroadcast);
+const RegisterOp kFull("full", {}, BuildBroadcast);
+
+StatusOr<Lowered> BuildTile(const Call& call) {
+  HR_ASSIGN_OR_RETURN(std::vector<int64_t> reps, call.attrs.Ints("reps"));
+  for (const int64_t count : reps) {
+    if (count < 0) return SpecError("cannot tile ", count, " times");
+  }
+  const int rank = std::max(call.spec(0).shape.rank(), static_cast<int>(reps.size()));
+  reps.insert(reps.begin(), rank - reps.size(), 1);
+  const auto own_dim = [added = rank - call.spec(0).shape.rank()](const auto& in, int axis) {
+    return axis < added ? 1 : in.dim(0, axis - added);
+  };
+  const auto measure = [=](const auto& in, Dims dims) {
+    for (int axis = 0; axis < rank; ++axis)
+      dims[axis] = MultiplyDims(own_dim(in, axis), reps[axis]);
+    return OkStatus();
+  };
+  return ArrayOp(call, {call.dtype(0), rank}, measure, [=](const Rows& rows) {
+    int64_t step = rows.item_bytes();
+    StridedCopy copy(step);
+    for (int axis = rank - 1; axis >= 0; --axis) {
+      copy.Repeat(own_dim(rows, axis), step).Repeat(reps[axis], 0);
+      step *= own_dim(rows, axis);
+    }
+    rows.Copy(copy, 0);
+  });
+}
+const RegisterOp kTile("tile", {.operands = 1}, BuildTile);
+
+}  // namespace
+}  // namespace headrace::ops

@@ -1,0 +1,76 @@
+#include "ops/array/take.h"
+
+#include "ops/array/array_op.h"
+
+namespace headrace::ops {
+namespace {
+
+// Each row's shape is that of its indices, then the table's other dimensions.
+Buffer ResultDims(const Frame& frame) {
+  const Shape& shape = frame.output_specs[0].shape;
+  if (shape.fixed()) return {};
+  const Column& indices = frame.input(1);
+  const int rank = shape.rank();
+  Buffer dims = Buffer::Of<int64_t>(frame.rows * rank);
+  for (int axis = 0; axis < rank; ++axis) {
+    for (int64_t row = 0; row < frame.rows; ++row) {
+      dims.data<int64_t>()[row * rank + axis] =
+          shape[axis] == kVaries ? indices.dim(row, axis) : shape[axis];
+    }
+  }
+  return dims;
+}
+
+template <typename Index>
+Status Take(const Frame& frame, Negative negative, char* to) {
+  const Column& table = frame.input(0);
+  const Column& indices = frame.input(1);
+  const int64_t item_bytes = ItemSize(table.dtype());
+  const int64_t width = table.spec().shape.WithoutLeading().items() * item_bytes;
+  const StridedCopy copy(width);
+
+  constexpr size_t kChunk = 1024;
+  int64_t offsets[kChunk];
+  size_t held = 0;
+  const auto flush = [&](size_t count) {
+    copy.Gather(table.data(), {offsets, count}, to, width);
+    to += count * width;
+  };
+  const bool one_pass = table.uniform() && !indices.uniform();
+  for (int64_t row = 0; row < (one_pass ? 1 : frame.rows); ++row) {
+    const int64_t size = table.dim(row, 0);
+    const int64_t start = table.offset(row) * item_bytes;
+    const Index* wanted = indices.data<Index>() + indices.offset(row);
+    const int64_t count = one_pass ? indices.offset(frame.rows) : indices.size(row);
+    for (int64_t i = 0; i < count; ++i) {
+      int64_t index = ToInt64(wanted[i]);
+      if (!ResolveIndex(index, size, negative)) [[unlikely]] {
+        return BadIndex(index, 0, size, negative);
+      }
+      offsets[held++] = start + index * width;
+      if (held == kChunk) flush(std::exchange(held, 0));
+    }
+  }
+  flush(held);
+  return OkStatus();
+}
+
+}  // namespace
+
+Status BadIndex(int64_t index, int axis, int64_t size, Negative negative) {
+  if (index < 0 && negative == Negative::kFails) {
+    return IndexError("index ", index, " is negative, which is usually a missed lookup; ",
+                      "to count from the end, write x[indices]");
+  }
+  return IndexError("index ", index, " is out of range for axis ", axis, " of size ", size);
+}
+
+Kernel TakeKernel(Negative negative) {
+  return [negative](Frame& frame) {
+    char* to = internal::AllocateOutput(frame, ResultDims(frame)).data();
+    return WithIntegerType(frame.input(1).dtype(),
+                           [&]<typename Index>(Index) { return Take<Index>(frame, negative, to); });
+  };
+}
+
+}  // namespace headrace::ops
