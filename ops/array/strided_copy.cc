@@ -6,6 +6,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "ops/array/byte_shuffle.h"
+
 namespace headrace::ops {
 namespace {
 
@@ -46,6 +48,8 @@ void FillLine(const char* item, char* to, int64_t bytes, Width width) {
 // The two innermost loops.
 template <typename Width>
 void CopyPlane(const char* from, char* to, Loop line, Loop lines, Width width) {
+  // A short inner loop, such as one over channels, costs more to start than to run.
+  if (line.count <= 4 && lines.count > line.count) std::swap(line, lines);
   if (line.from_step == 0 && line.to_step == width && line.count >= 32) {
     for (int64_t i = 0; i < lines.count; ++i) {
       FillLine(from + i * lines.from_step, to + i * lines.to_step, line.count * width, width);
@@ -98,11 +102,17 @@ void StridedCopy::Run(const char* from, char* to) const {
   }
   Loop line = loops_[0];
   Loop lines = depth_ > 1 ? loops_[1] : Loop{1, line.from_step, line.to_step};
-  // A short inner loop, such as one over channels, costs more to start than to run.
-  if (line.count <= 4 && lines.count > line.count) std::swap(line, lines);
   const std::span<const Loop> outer(loops_ + 2, std::max(depth_ - 2, 0));
+  constexpr int64_t kWorthPlanning = 256;
+  const std::optional<ByteShuffle> shuffle =
+      bytes_ >= kWorthPlanning ? ByteShuffle::Plan(line, width_) : std::nullopt;
   WithWidth(width_, [&](auto width) {
-    Walk(outer, from, to, [&](const char* a, char* b) { CopyPlane(a, b, line, lines, width); });
+    Walk(outer, from, to, [&](const char* source, char* target) {
+      const int64_t done = shuffle ? shuffle->Run(source, target, lines) : 0;
+      if (done == line.count) return;
+      CopyPlane(source + done * line.from_step, target + done * line.to_step,
+                {line.count - done, line.from_step, line.to_step}, lines, width);
+    });
   });
 }
 
