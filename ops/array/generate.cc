@@ -51,7 +51,7 @@ void FillSteps(double start, double step, int64_t count, double* out) {
 template <typename T>
 StatusOr<Lowered> LowerArange(const Call& call) {
   const std::vector<DType> dtypes(3, DTypeOf<T>());
-  if (!IsConverted(call, dtypes)) return Lowered::Convert(dtypes);
+  if (!call.HasTypes(dtypes)) return Lowered::Convert(dtypes);
   const auto measure = [](const auto& in, Dims dims) -> Status {
     const std::optional<T> start = Scalar<T>(in, 0), stop = Scalar<T>(in, 1),
                            step = Scalar<T>(in, 2);

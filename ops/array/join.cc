@@ -49,7 +49,7 @@ StatusOr<Lowered> BuildJoin(const Call& call) {
   if (call.arity() == 0) return SpecError("there must be at least one part");
   HR_ASSIGN_OR_RETURN(const DType dtype, ResultType(call.operands));
   const std::vector<DType> dtypes(call.arity(), dtype);
-  if (!IsConverted(call, dtypes)) return Lowered::Convert(dtypes);
+  if (!call.HasTypes(dtypes)) return Lowered::Convert(dtypes);
 
   const int part_rank = call.spec(0).shape.rank();
   for (int part = 0; part < call.arity(); ++part) {

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "runtime/function_library.h"
-#include "runtime/plan.pb.h"
 #include "runtime/runtime.h"
 #include "runtime/trace.h"
 #include "tests/support/testing.h"
