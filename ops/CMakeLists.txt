@@ -7,3 +7,10 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 
 headrace_folder(ops USES runtime LIBRARIES
   Eigen3::Eigen FastFloat::fast_float hwy::hwy simdjson::simdjson PkgConfig::re2 PkgConfig::utf8proc)
+
+# These are plain loops for the compiler to vectorize. Nothing reads the floating-point exception
+# flags, and saying so lets it turn comparisons into selects.
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT HEADRACE_SANITIZE)
+  file(GLOB numeric_sources CONFIGURE_DEPENDS numeric/*.cc)
+  set_source_files_properties(${numeric_sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+endif()

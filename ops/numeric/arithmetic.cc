@@ -1,0 +1,113 @@
+// Sums, products, signs and extremes of items.
+#include <cmath>
+#include <utility>
+
+#include "ops/broadcast.h"
+#include "ops/numeric/elementwise.h"
+#include "ops/numeric/functors.h"
+#include "ops/numeric/spread.h"
+#include "ops/numeric/ufunc.h"
+#include "ops/promotion.h"
+
+namespace headrace::ops {
+namespace {
+
+Status Concatenate(Frame& frame) {
+  HR_RETURN_IF_ERROR(AllocateBroadcast(frame));
+  Column& output = frame.outputs[0];
+  const std::array sides = {Spread(frame.input(0), output), Spread(frame.input(1), output)};
+  int64_t bytes = 0;
+  for (const Buffer& side : sides) {
+    for (const std::string_view text : side.span<std::string_view>()) bytes += text.size();
+  }
+  output.set_chars(Buffer::Allocate(bytes));
+  char* end = output.chars().data();
+  for (int64_t i = 0, items = output.items(); i < items; ++i) {
+    const char* begin = end;
+    for (const Buffer& side : sides) {
+      const std::string_view text = side.data<std::string_view>()[i];
+      end = std::copy(text.begin(), text.end(), end);
+    }
+    output.data<std::string_view>()[i] = {begin, static_cast<size_t>(end - begin)};
+  }
+  return OkStatus();
+}
+
+StatusOr<Lowered> LowerAdd(const Call& call, const Loops& loops) {
+  HR_ASSIGN_OR_RETURN(const DType dtype, ResultType(call.operands));
+  if (!IsString(dtype)) return LowerUfunc(call, loops);
+  HR_ASSIGN_OR_RETURN(Shape shape, BroadcastShape(call.operands));
+  return Lowered({dtype, std::move(shape)}, Concatenate);
+}
+const RegisterOp kAdd = Ufunc("add", Binary<Add>(kBoolsAndNumbers), LowerAdd);
+
+const RegisterOp kMultiply = Ufunc("multiply", Binary<Multiply>(kBoolsAndNumbers));
+
+StatusOr<Lowered> RefuseBools(const Call& call, const Loops& loops) {
+  HR_ASSIGN_OR_RETURN(const DType dtype, ResultType(call.operands));
+  if (dtype != DType::kBool) return LowerUfunc(call, loops);
+  return SpecError("this op does not take bools: use ^ or ~, or convert them with astype");
+}
+
+struct Subtract {
+  template <typename T>
+  HR_HOST_DEVICE T operator()(T a, T b) const {
+    return Wrapping(a) - Wrapping(b);
+  }
+};
+const RegisterOp kSubtract = Ufunc("subtract", Binary<Subtract>(kNumbers), RefuseBools);
+
+struct Negative {
+  HR_HOST_DEVICE auto operator()(auto x) const -> decltype(x) { return -Wrapping(x); }
+};
+const RegisterOp kNegative = Ufunc("negative", Unary<Negative>(kNumbers), RefuseBools);
+
+struct Identity : ScalarOnly {
+  HR_HOST_DEVICE auto operator()(auto x) const { return x; }
+};
+const RegisterOp kPositive = Ufunc("positive", Unary<Identity>(kNumbers), RefuseBools);
+const RegisterOp kConjugate = Ufunc("conjugate", Unary<Identity>(kNumbers));
+
+struct Sign {
+  template <typename T>
+  HR_HOST_DEVICE T operator()(T x) const {
+    if (IsNan(x)) return x;
+    return x > 0 ? T(1) : IsNegative(x) ? T(-1) : T(0);
+  }
+};
+const RegisterOp kSign = Ufunc("sign", Unary<Sign>(kNumbers), RefuseBools);
+
+const RegisterOp kAbsolute = Ufunc("absolute", Unary<Absolute>(kBoolsAndNumbers));
+const RegisterOp kFabs = Ufunc("fabs", Unary<Absolute>(kFloats));
+
+struct CopySign {
+  HR_HOST_DEVICE auto operator()(auto a, auto b) const { return std::copysign(a, b); }
+};
+const RegisterOp kCopySign = Ufunc("copysign", Binary<CopySign>(kFloats));
+
+struct Heaviside {
+  template <typename T>
+  HR_HOST_DEVICE T operator()(T x, T at_zero) const {
+    return x > 0 ? T(1) : x < 0 ? T(0) : x == 0 ? at_zero : x;
+  }
+};
+const RegisterOp kHeaviside = Ufunc("heaviside", Binary<Heaviside>(kFloats));
+
+const RegisterOp kMaximum = Ufunc("maximum", Binary<Maximum>(kBoolsAndNumbers));
+const RegisterOp kMinimum = Ufunc("minimum", Binary<Minimum>(kBoolsAndNumbers));
+
+template <typename Extreme>
+struct SkipNan {
+  HR_HOST_DEVICE auto operator()(auto a, auto b) const {
+    return IsNan(a) ? b : IsNan(b) ? a : Extreme()(a, b);
+  }
+};
+template <typename Extreme>
+Loops SkippingNan() {
+  return Chain({Binary<Extreme>(kBools + kIntegers), Binary<SkipNan<Extreme>>(kFloats)});
+}
+const RegisterOp kFmax = Ufunc("fmax", SkippingNan<Maximum>());
+const RegisterOp kFmin = Ufunc("fmin", SkippingNan<Minimum>());
+
+}  // namespace
+}  // namespace headrace::ops
