@@ -1,0 +1,57 @@
+#include "data/table/chunks.h"
+
+#include <cstring>
+
+namespace headrace {
+
+bool ChunkMap::Add(int64_t rows) {
+  if (rows >= kEndless - starts_.back()) return false;
+  starts_.push_back(starts_.back() + rows);
+  return true;
+}
+
+Run ChunkMap::Find(int64_t row) const {
+  // Without branches, which shuffled rows would mispredict.
+  int64_t chunk = 0;
+  for (auto left = static_cast<int64_t>(starts_.size()) - 1; left > 1; left -= left / 2) {
+    chunk += starts_[chunk + left / 2] <= row ? left / 2 : 0;
+  }
+  return {chunk, row - starts_[chunk], 1};
+}
+
+Runs ChunkMap::Find(Indices rows) const {
+  Runs runs;
+  if (!rows.is_range()) runs.reserve(std::min<int64_t>(rows.count, 4096));
+  for (int64_t done = 0; done < rows.count;) {
+    const int64_t row = rows[done];
+    Run run = Find(row);
+    const int64_t most = std::min(rows.count - done, starts_[run.part + 1] - row);
+    if (rows.is_range()) run.count = most;
+    while (run.count < most && rows.list[done + run.count] == row + run.count) ++run.count;
+    runs.push_back(run);
+    done += run.count;
+  }
+  return runs;
+}
+
+void CopyPieces(std::span<const std::string_view> pieces, std::span<char> to) {
+  if (to.empty()) return;
+  if (pieces.size() == 1) {
+    std::memcpy(to.data(), pieces.front().data(), to.size());
+    return;
+  }
+  constexpr size_t kBytesAhead = 4096;
+  const size_t ahead = std::clamp<size_t>(kBytesAhead * pieces.size() / to.size(), 2, 32);
+  for (size_t i = 0; i < std::min(ahead, pieces.size()); ++i) Prefetch(pieces[i]);
+  char* next = to.data();
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (i + ahead < pieces.size()) Prefetch(pieces[i + ahead]);
+    next = std::copy(pieces[i].begin(), pieces[i].end(), next);
+  }
+}
+
+void NormalizeBools(std::span<char> bytes) {
+  for (char& byte : bytes) byte = static_cast<char>(byte != 0);
+}
+
+}  // namespace headrace

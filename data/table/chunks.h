@@ -1,0 +1,53 @@
+// Finding and fetching rows that lie in several chunks, such as files or record batches.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "data/source.h"
+#include "runtime/rearrange.h"
+
+namespace headrace {
+
+// Reading one row allocates nothing for these.
+using Runs = absl::InlinedVector<Run, 2>;
+
+// Numbers the rows of chunks that lie end to end.
+class ChunkMap {
+ public:
+  // False if there would be too many rows to number.
+  bool Add(int64_t rows);
+  int64_t rows() const { return starts_.back(); }
+
+  // The row, which must exist, as a run of one in its chunk.
+  Run Find(int64_t row) const;
+  // The rows in their order, with neighbours joined.
+  Runs Find(Indices rows) const;
+
+ private:
+  std::vector<int64_t> starts_ = {0};
+};
+
+// Asks for the cache lines at the start of `piece`. The hardware follows a longer one by itself.
+inline void Prefetch(std::string_view piece) {
+  constexpr uintptr_t kLine = 64;
+  constexpr size_t kLongest = 1024;
+  const auto start = reinterpret_cast<uintptr_t>(piece.data());
+  const uintptr_t end = start + std::min(piece.size(), kLongest);
+  for (uintptr_t line = start & -kLine; line < end; line += kLine) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the line may begin before the piece
+    __builtin_prefetch(reinterpret_cast<const char*>(line));
+  }
+}
+
+// Copies host memory end to end, with many cache misses in flight. `to` has the pieces' total size.
+void CopyPieces(std::span<const std::string_view> pieces, std::span<char> to);
+
+// Turns every byte but 0 into 1: foreign memory may hold others, which a C++ bool may not.
+void NormalizeBools(std::span<char> bytes);
+
+}  // namespace headrace

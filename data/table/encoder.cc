@@ -1,0 +1,73 @@
+#include "data/table/encoder.h"
+
+#include "runtime/rearrange.h"
+
+namespace headrace {
+
+template <typename SizeOf>
+Status TableEncoder::AppendOffsets(size_t array, int64_t count, SizeOf size_of) {
+  const Buffer offsets = Buffer::Of<int64_t>(count);
+  int64_t total = totals_[array];
+  for (int64_t i = 0; i < count; ++i) offsets.data<int64_t>()[i] = total += size_of(i);
+  totals_[array] = total;
+  return sink_.Append(array, BytesOf(offsets));
+}
+
+Status TableEncoder::Start() {
+  HR_RETURN_IF_ERROR(CheckSpec(spec_));
+  for (size_t leaf = 0; leaf < spec_.leaves().size(); ++leaf) {
+    for (const ArrayKind kind : {kRowOffsets, kStringOffsets}) {
+      if (!HasArray(spec_.leaves()[leaf], kind)) continue;
+      HR_RETURN_IF_ERROR(AppendOffsets(leaf * kArrayKinds + kind, 1, [](int64_t) { return 0; }));
+    }
+  }
+  return OkStatus();
+}
+
+Status TableEncoder::Append(const Block& block) {
+  if (block.rows == 0) return OkStatus();
+  const std::vector<TensorSpec>& leaves = spec_.leaves();
+  for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
+    const Column* column = block.columns.size() == leaves.size() ? &block.columns[leaf] : nullptr;
+    if (column == nullptr || column->rows() != block.rows || !column->device().is_host() ||
+        !leaves[leaf].Admits(column->spec())) {
+      return SpecError("the rows to keep are not host values of ", spec_);
+    }
+    HR_RETURN_IF_ERROR(AppendColumn(leaf, Expand(*column)));
+  }
+  rows_ += block.rows;
+  return OkStatus();
+}
+
+Status TableEncoder::AppendColumn(size_t leaf, const Column& column) {
+  const TensorSpec& spec = spec_.leaves()[leaf];
+  const size_t first = leaf * kArrayKinds;
+  if (HasArray(spec, kRowOffsets)) {
+    HR_RETURN_IF_ERROR(AppendOffsets(first + kRowOffsets, column.rows(),
+                                     [&](int64_t row) { return column.size(row); }));
+  }
+  if (HasArray(spec, kRowShapes)) {
+    HR_RETURN_IF_ERROR(sink_.Append(first + kRowShapes, BytesOf(column.Dims())));
+  }
+  return IsString(spec.dtype) ? AppendStrings(first, column)
+                              : sink_.Append(first + kValues, BytesOf(column.values()));
+}
+
+Status TableEncoder::AppendStrings(size_t first_array, const Column& column) {
+  const std::span views = column.values().span<const std::string_view>();
+  HR_RETURN_IF_ERROR(AppendOffsets(first_array + kStringOffsets, column.items(), [&](int64_t i) {
+    return static_cast<int64_t>(views[i].size());
+  }));
+  std::string_view joined;  // views often lie end to end already
+  for (const std::string_view view : views) {
+    if (view.data() == joined.data() + joined.size()) {
+      joined = {joined.data(), joined.size() + view.size()};
+    } else if (!view.empty()) {
+      HR_RETURN_IF_ERROR(sink_.Append(first_array + kValues, joined));
+      joined = view;
+    }
+  }
+  return sink_.Append(first_array + kValues, joined);
+}
+
+}  // namespace headrace

@@ -1,0 +1,258 @@
+#include "data/table/reader.h"
+
+#include <utility>
+
+#include "absl/container/fixed_array.h"
+#include "ops/utf8.h"
+#include "runtime/mover.h"
+
+namespace headrace {
+namespace {
+
+using Pieces = absl::FixedArray<std::string_view, 2>;
+
+// Below this, a copy costs less than a reference count that threads fight over.
+constexpr int64_t kSmallestView = 16 << 10;
+// A read of so few runs cannot keep memory busy one column at a time.
+constexpr size_t kFewRuns = 8;
+constexpr size_t kOffsetsAhead = 32;
+
+// `views` lie end to end in `chars`, so one pass checks them all.
+bool AreUtf8(std::span<const std::string_view> views, const Buffer& chars) {
+  bool cut = false;
+  for (const std::string_view view : views)
+    cut |= !view.empty() && IsContinuationByte(view.front());
+  return !cut && IsUtf8({chars.data(), static_cast<size_t>(chars.size())});
+}
+
+// Reads one column in passes, each over one array: rows lead to items, and strings to characters.
+// Within a pass all addresses are known, so their cache misses overlap.
+class ColumnReader {
+ public:
+  ColumnReader(const Table& table, size_t leaf, const Verifier* verifier, Mover& mover)
+      : table_(table),
+        leaf_(leaf),
+        spec_(table.spec.leaves()[leaf]),
+        verifier_(verifier),
+        mover_(mover) {}
+
+  // Asks for the first array that Read will need.
+  void PrefetchRows(const Runs& runs) const {
+    const bool fixed = spec_.shape.fixed();
+    const int64_t items = fixed ? spec_.shape.items() : 1;
+    for (const Run& run : runs) {
+      if (!fixed) {
+        Prefetch(Locate(run, kRowOffsets, kOffsetBytes, kOffsetBytes));
+      } else if (Arrays(run).arrays[kStringOffsets].size() > 0) {
+        Prefetch(Locate(run, kStringOffsets, items * kOffsetBytes, kOffsetBytes));
+      } else if (DeviceOf(kValues).is_host()) {
+        Prefetch(Locate(run, kValues, items * ItemSize(spec_.dtype)));
+      }
+    }
+  }
+
+  Status Read(Indices rows, const Runs& runs, std::vector<Column>& columns) {
+    if (spec_.shape.fixed()) {
+      HR_RETURN_IF_ERROR(ReadItems(runs, rows, spec_.shape.items()));
+      columns.push_back(Column::Dense(spec_, rows.count, std::move(values_), std::move(chars_)));
+      return OkStatus();
+    }
+    Buffer offsets = Buffer::Of<int64_t>(rows.count + 1);
+    Runs items;
+    HR_RETURN_IF_ERROR(Follow(runs, kRowOffsets, 1, offsets.data<int64_t>(), items));
+    Buffer shapes;
+    if (HasArray(spec_, kRowShapes)) {
+      HR_RETURN_IF_ERROR(Fetch(runs, rows, kRowShapes, spec_.shape.rank() * kOffsetBytes, shapes));
+      HR_RETURN_IF_ERROR(CheckShapes(offsets, shapes));
+    }
+    HR_RETURN_IF_ERROR(ReadItems(items, Indices::Range(0, offsets.span<int64_t>().back()), 1));
+    columns.push_back(Column::Ragged(spec_, std::move(values_), std::move(offsets),
+                                     std::move(shapes), std::move(chars_)));
+    return OkStatus();
+  }
+
+ private:
+  const ColumnArrays& Arrays(const Run& run) const {
+    return table_.chunks[run.part].columns[leaf_];
+  }
+  Device DeviceOf(ArrayKind kind) const {
+    return kind == kValues && !IsString(spec_.dtype) ? table_.device : Device{};
+  }
+  Status Bad(std::string_view problem) const {
+    const std::string path = table_.spec.structure()->PathOf(static_cast<int>(leaf_));
+    return DataError(path.empty() ? "the value" : "column ", path, ' ', problem);
+  }
+
+  // The bytes of a run of units of that size, and `extra` more.
+  std::string_view Locate(const Run& run, ArrayKind kind, int64_t unit, int64_t extra = 0) const {
+    return {Arrays(run).arrays[kind].data() + run.first * unit,
+            static_cast<size_t>(run.count * unit + extra)};
+  }
+  Status Locate(const Runs& runs, ArrayKind kind, int64_t unit, int64_t extra,
+                Pieces& pieces) const {
+    for (size_t i = 0; i < runs.size(); ++i) pieces[i] = Locate(runs[i], kind, unit, extra);
+    return verifier_ == nullptr ? OkStatus() : verifier_->Verify(pieces);
+  }
+
+  // Reads the offsets of runs of `width` entries per unit. Writes them to `offsets` as they will be
+  // in the result, and to `targets` the runs that they point at. Each is read once, then checked.
+  Status Follow(const Runs& runs, ArrayKind kind, int64_t width, int64_t* offsets,
+                Runs& targets) const {
+    Pieces pieces(runs.size());
+    HR_RETURN_IF_ERROR(Locate(runs, kind, width * kOffsetBytes, kOffsetBytes, pieces));
+    targets.resize(runs.size());
+    int64_t total = *offsets++ = 0;
+    for (size_t i = 0; i < runs.size(); ++i) {
+      if (i + kOffsetsAhead < runs.size()) Prefetch(pieces[i + kOffsetsAhead]);
+      const ColumnArrays& column = Arrays(runs[i]);
+      const int64_t limit =
+          kind == kRowOffsets ? column.Items(spec_) : column.arrays[kValues].size();
+      const auto first = LoadItem<int64_t>(pieces[i].data(), 0);
+      if (first < 0 || first > limit) return Bad("has an offset out of bounds");
+      int64_t last = first;
+      for (int64_t entry = 1; entry <= runs[i].count * width; ++entry) {
+        const auto next = LoadItem<int64_t>(pieces[i].data(), entry);
+        if (next < last || next > limit) return Bad("has an offset out of bounds");
+        last = next;
+        *offsets++ = total + (last - first);
+      }
+      total += last - first;
+      targets[i] = {runs[i].part, first, last - first};
+    }
+    return OkStatus();
+  }
+
+  // Whether a range may be handed on as it lies: kernels expect alignment and padding.
+  bool CanShare(const Run& run, int64_t unit) const {
+    if (run.count * unit < kSmallestView || table_.verifier != nullptr) return false;
+    const Buffer& values = Arrays(run).arrays[kValues];
+    return !IsString(spec_.dtype) && (spec_.dtype != DType::kBool || !table_.foreign) &&
+           reinterpret_cast<uintptr_t>(values.data()) % ItemSize(spec_.dtype) == 0 &&
+           (run.first + run.count) * unit + Buffer::kPadding <= values.size();
+  }
+
+  // Fetches `units.count` units of that size, which `runs` locate. If `units` is a list, it is the
+  // list of rows that is being read.
+  Status Fetch(const Runs& runs, Indices units, ArrayKind kind, int64_t unit, Buffer& out) const {
+    const Buffer& array = Arrays(runs.front()).arrays[kind];
+    if (kind == kValues && runs.size() == 1 && CanShare(runs.front(), unit)) {
+      out = array.Slice(runs.front().first * unit, units.count * unit).ReadOnly();
+      return OkStatus();
+    }
+    const Device device = DeviceOf(kind);
+    const bool scattered = !units.is_range() && table_.chunks.size() == 1 &&
+                           runs.size() > std::max<size_t>(kFewRuns, units.count / 8);
+    Pieces pieces(scattered && verifier_ == nullptr ? 0 : runs.size());
+    if (!pieces.empty()) HR_RETURN_IF_ERROR(Locate(runs, kind, unit, 0, pieces));
+    if (pieces.size() == 1 && device.is_host()) Prefetch(pieces.front());
+    out = Buffer::AllocateItems(units.count, unit, device);
+    if (out.size() == 0) return OkStatus();
+    if (scattered) {
+      mover_.Gather(device, out.data(), array.data(), unit, units.span());
+    } else if (device.is_host()) {
+      CopyPieces(pieces, out.span<char>());
+    } else {
+      char* next = out.data();
+      for (const std::string_view piece : pieces) {
+        mover_.Copy(device, next, piece.data(), static_cast<int64_t>(piece.size()));
+        next += piece.size();
+      }
+    }
+    return OkStatus();
+  }
+
+  Status CheckShapes(const Buffer& offsets, const Buffer& shapes) const {
+    const int64_t* offset = offsets.data<int64_t>();
+    for (std::span dims = shapes.span<int64_t>(); !dims.empty(); ++offset) {
+      const TensorSpec row = {spec_.dtype, Shape(dims.begin(), dims.begin() + spec_.shape.rank())};
+      bool sound = row.shape.items() == offset[1] - offset[0];
+      for (int axis = 0; axis < row.shape.rank(); ++axis) {
+        const int64_t expected = spec_.shape[axis];
+        sound &= expected == kVaries ? row.shape[axis] >= 0 : row.shape[axis] == expected;
+      }
+      if (!sound || !row.Check().ok()) return Bad("has a shape that does not fit its items");
+      dims = dims.subspan(row.shape.size());
+    }
+    return OkStatus();
+  }
+
+  // Fills values_ and chars_ with units of `width` items.
+  Status ReadItems(const Runs& runs, Indices units, int64_t width) {
+    const bool strings = IsString(spec_.dtype);
+    if (strings && !Arrays(runs.front()).has_views(spec_)) {
+      HR_RETURN_IF_ERROR(ReadStrings(runs, units.count, width));
+    } else {
+      HR_RETURN_IF_ERROR(Fetch(runs, units, kValues, width * ItemSize(spec_.dtype), values_));
+      if (strings) CopyViewed();
+    }
+    if (!table_.foreign) return OkStatus();
+    if (spec_.dtype == DType::kBool && values_.device().is_host()) {
+      NormalizeBools(values_.span<char>());
+    }
+    if (spec_.dtype == DType::kStr && !AreUtf8(values_.span<std::string_view>(), chars_)) {
+      return Bad("is text that is not valid UTF-8; give it a binary type to read it as bytes");
+    }
+    return OkStatus();
+  }
+
+  Status ReadStrings(const Runs& runs, int64_t units, int64_t width) {
+    values_ = Buffer::AllocateItems(units, width * ItemSize(spec_.dtype));
+    const std::span views = values_.span<std::string_view>();
+    absl::FixedArray<int64_t, 32> offsets(views.size() + 1);
+    Runs chars;
+    HR_RETURN_IF_ERROR(Follow(runs, kStringOffsets, width, offsets.data(), chars));
+    HR_RETURN_IF_ERROR(Fetch(chars, Indices::Range(0, offsets.back()), kValues, 1, chars_));
+    for (size_t i = 0; i < views.size(); ++i) {
+      views[i] = {chars_.data() + offsets[i], static_cast<size_t>(offsets[i + 1] - offsets[i])};
+    }
+    return OkStatus();
+  }
+
+  // Gives the views in values_ characters of their own, since the table's have no padding.
+  void CopyViewed() {
+    const std::span views = values_.span<std::string_view>();
+    int64_t bytes = 0;
+    for (const std::string_view view : views) bytes += static_cast<int64_t>(view.size());
+    chars_ = Buffer::Allocate(bytes);
+    CopyPieces(views, chars_.span<char>());
+    const char* next = chars_.data();
+    for (std::string_view& view : views) {
+      view = {next, view.size()};
+      next += view.size();
+    }
+  }
+
+  const Table& table_;
+  const size_t leaf_;
+  const TensorSpec& spec_;
+  const Verifier* const verifier_;
+  Mover& mover_;
+  Buffer values_;
+  Buffer chars_;
+};
+
+}  // namespace
+
+StatusOr<std::vector<Column>> ReadTable(const Table& table, Indices rows, const Runs& runs,
+                                        const std::vector<bool>& wanted) {
+  const size_t leaves = table.spec.leaves().size();
+  const Verifier* verifier = table.verifier;
+  if (verifier != nullptr && verifier->done()) verifier = nullptr;
+  Mover mover;
+  for (size_t leaf = 0; runs.size() <= kFewRuns && leaf < leaves; ++leaf) {
+    if (wanted[leaf]) ColumnReader(table, leaf, verifier, mover).PrefetchRows(runs);
+  }
+  std::vector<Column> columns;
+  columns.reserve(leaves);
+  for (size_t leaf = 0; leaf < leaves; ++leaf) {
+    if (wanted[leaf]) {
+      HR_RETURN_IF_ERROR(ColumnReader(table, leaf, verifier, mover).Read(rows, runs, columns));
+    } else {
+      columns.emplace_back();
+    }
+  }
+  HR_RETURN_IF_ERROR(mover.Finish());
+  return columns;
+}
+
+}  // namespace headrace

@@ -1,0 +1,15 @@
+// Copies rows out of a table's arrays.
+#pragma once
+
+#include <vector>
+
+#include "data/table/table.h"
+
+namespace headrace {
+
+// Source::Read for a table, where `runs` says where `rows` lie. A DataError says what is wrong,
+// but names neither the table nor the row.
+StatusOr<std::vector<Column>> ReadTable(const Table& table, Indices rows, const Runs& runs,
+                                        const std::vector<bool>& wanted);
+
+}  // namespace headrace
