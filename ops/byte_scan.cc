@@ -92,35 +92,36 @@ class Parts {
   int64_t count_ = 0;
 };
 
-// Each block starts outside a word: a word that a block cuts is left for the next.
-HWY_INLINE void SplitAtSpace(std::string_view text, Parts& parts) {
+// One loop runs over the blocks of all texts, because a loop for each text would end in a
+// mispredicted branch. A word belongs to the block in which it stops.
+void SplitAtSpace(std::span<const std::string_view> texts, Parts& parts, int64_t* ends) {
   constexpr int kUsual = 16;  // words in a block, which can hold twice as many
-  const char* block = text.data();
-  const char* const end = block + text.size();
-  while (true) {
-    const uint64_t inside = ~Match(block, IsSpace()) & Within(end - block);
-    uint64_t starts = inside & ~(inside << 1);
-    uint64_t stops = ~inside & (inside << 1);
+  int64_t at = 0;
+  size_t carried = 0;  // bytes of a word that began before this block
+  for (size_t text = 0; text < texts.size();) {
+    const char* block = texts[text].data() + at;
+    const int64_t left = std::ssize(texts[text]) - at;
+    const uint64_t inside = ~Match(block, IsSpace()) & Within(left);
+    const uint64_t continues = carried > 0;
+    uint64_t starts = (inside & ~(inside << 1)) | continues;
+    uint64_t stops = ~inside & (inside << 1 | continues);
     std::string_view* out = parts.Room();
     parts.Keep(std::popcount(stops));
+    ends[text] = parts.count();
+    const int64_t goes_on = left >= kBlock;
+    at = (at + kBlock) * goes_on;
+    text += 1 - goes_on;
+
+    const auto next_word = [&](size_t before) HWY_ATTR {
+      const size_t start = PopLowest(starts) - before;
+      *out++ = {block + static_cast<ptrdiff_t>(start), PopLowest(stops) - start};
+    };
+    next_word(carried);
     do {
 #pragma GCC unroll 16
-      for (int i = 0; i < kUsual; ++i) {
-        const size_t start = PopLowest(starts);
-        *out++ = {block + start, PopLowest(stops) - start};
-      }
+      for (int i = 1; i < kUsual; ++i) next_word(0);
     } while (HWY_UNLIKELY(stops != 0));
-    if (end - block < kBlock) return;
-
-    if (HWY_LIKELY(inside != ~uint64_t{0})) {
-      block += kBlock - std::countl_one(inside);
-      continue;
-    }
-    const char* const word = block;
-    for (int run = kBlock; run == kBlock; block += run) {
-      run = std::countr_one(~Match(block, IsSpace()) & Within(end - block));
-    }
-    parts.Add({word, block});
+    carried = inside == ~uint64_t{0} ? carried + kBlock : std::countl_one(inside);
   }
 }
 
@@ -154,10 +155,12 @@ Buffer SplitAll(std::span<const std::string_view> texts, std::string_view separa
   int64_t bytes = 0;
   for (const std::string_view text : texts) bytes += static_cast<int64_t>(text.size()) + 1;
   Parts parts(std::min<int64_t>(bytes / 4, 1 << 20));
+  if (separator.empty()) {
+    SplitAtSpace(texts, parts, ends);
+    return parts.Finish();
+  }
   for (const std::string_view text : texts) {
-    if (separator.empty()) {
-      SplitAtSpace(text, parts);
-    } else if (separator.size() == 1) {
+    if (separator.size() == 1) {
       SplitAtByte(text, separator.front(), parts);
     } else {
       SplitAtText(text, separator, parts);

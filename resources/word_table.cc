@@ -25,32 +25,35 @@ constexpr uint64_t kGolden = 0x9E3779B97F4A7C15;
 struct Key {
   static constexpr int kLengthShift = 32;
   static constexpr int kPositionShift = 36;
-  static constexpr uint64_t kHighMask = (uint64_t{1} << kPositionShift) - 1;
 
   uint64_t low;
   uint64_t high;
 };
-constexpr Key kVacant = {0, Key::kHighMask};  // no word has this length
+constexpr Key kVacant = {0, ~uint64_t{0}};  // no word has this length
 
-// By length: which bits of two 8-byte loads belong to the word.
-constexpr auto kMasks = [] {
-  std::array<Key, kInline + 2> masks = {};
-  for (size_t length = 1; length <= kInline; ++length) {
-    masks[length] = masks[length - 1];
-    (length <= 8 ? masks[length].low : masks[length].high) |= uint64_t{0xFF}
-                                                              << (length - 1) % 8 * 8;
+// For each length: which bits of the 16 bytes at a word belong to it, and the length's own bits.
+struct alignas(16) KeyPattern {
+  Key mask;
+  Key length;
+};
+constexpr auto kPatterns = [] {
+  std::array<KeyPattern, kInline + 2> patterns = {};
+  for (uint64_t length = 0; length < patterns.size(); ++length) {
+    const __uint128_t mask = length > kInline ? 0 : (__uint128_t{1} << 8 * length) - 1;
+    patterns[length] = {{static_cast<uint64_t>(mask), static_cast<uint64_t>(mask >> 64)},
+                        {0, length << Key::kLengthShift}};
   }
-  return masks;
+  return patterns;
 }();
 
 // Leaves a long word's hash out.
 Key InlineKey(std::string_view padded) {
-  const size_t length = std::min(padded.size(), kInline + 1);
-  uint64_t low = 0;
-  uint64_t high = 0;
-  std::memcpy(&low, padded.data(), sizeof(low));
-  std::memcpy(&high, padded.data() + sizeof(low), sizeof(high));
-  return {low & kMasks[length].low, (high & kMasks[length].high) | length << Key::kLengthShift};
+  const KeyPattern& pattern = kPatterns[std::min(padded.size(), kInline + 1)];
+  using Vector = uint64_t __attribute__((vector_size(sizeof(Key))));
+  Vector bytes;
+  std::memcpy(&bytes, padded.data(), sizeof(bytes));
+  return std::bit_cast<Key>((bytes & std::bit_cast<Vector>(pattern.mask)) |
+                            std::bit_cast<Vector>(pattern.length));
 }
 
 Key WholeKey(std::string_view padded, uint64_t seed) {
@@ -200,21 +203,25 @@ void WordTable::FindBatch(std::span<const std::string_view> words, int64_t missi
   const std::span<const uint16_t> pilots = pilots_;
   const uint64_t seed = seed_;
 
+#pragma GCC unroll 4
   for (size_t i = 0; i < words.size(); ++i) {
-    keys[i] = InlineKey(words[i]);
+    const std::string_view word = words[i];
+    keys[i] = InlineKey(word);
     long_words[long_count] = i;
-    long_count += words[i].size() > kInline;
+    long_count += word.size() > kInline;
   }
   for (const size_t i : std::span(long_words).first(long_count)) keys[i] = WholeKey(words[i], seed);
+#pragma GCC unroll 4
   for (size_t i = 0; i < words.size(); ++i) {
     const uint64_t hash = Hash(keys[i], seed);
     places[i] = &slots[SlotOf(hash, pilots[Scale(hash, pilots.size())], slots.size())];
     __builtin_prefetch(places[i]);
   }
+#pragma GCC unroll 4
   for (size_t i = 0; i < words.size(); ++i) {
     const Key slot = *places[i];
-    const uint64_t differs =
-        (slot.low ^ keys[i].low) | ((slot.high & Key::kHighMask) ^ keys[i].high);
+    const uint64_t differs = (slot.low ^ keys[i].low) | (slot.high ^ keys[i].high)
+                                                            << (64 - Key::kPositionShift);
     const int64_t hit = -static_cast<int64_t>(differs == 0);
     ids[i] = missing ^ ((missing ^ static_cast<int64_t>(slot.high >> Key::kPositionShift)) & hit);
   }
