@@ -12,3 +12,7 @@ foreach(folder resources runtime ops gpu data tools)
     add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   endif()
 endforeach()
+
+# To run vector code once for each instruction set.
+find_package(hwy REQUIRED)
+target_link_libraries(ops_test PRIVATE hwy::hwy)
