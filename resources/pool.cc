@@ -133,6 +133,8 @@ class Pool {
 
 }  // namespace
 
+void PreparePool() { Pool::Get(); }
+
 PoolLease TakeFromPool(int64_t bytes) {
   const PoolLease lease = bytes < kSmallest
                               ? PoolLease{static_cast<char*>(std::malloc(bytes)), nullptr}

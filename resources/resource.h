@@ -35,6 +35,13 @@ class Resource {
   // For a resource whose contents can be replaced: the present contents, which never change.
   // Null for any other.
   virtual std::shared_ptr<const Resource> Snapshot() const { return nullptr; }
+
+  // The user's line that made it, where that is recorded.
+  Location location() const { return location_; }
+  void set_location(Location location) { location_ = location; }  // before it is shared
+
+ private:
+  Location location_;
 };
 
 using ResourcePtr = std::shared_ptr<Resource>;

@@ -87,10 +87,6 @@ class Column {
 
   // rows x rank int64 dimensions.
   Buffer Dims() const;
-  // Memory held, for budgets.
-  int64_t bytes() const {
-    return values_.size() + offsets_.size() + shapes_.size() + chars_.size();
-  }
 
  private:
   // Everything but the values.

@@ -116,6 +116,20 @@ class Nest {
   }
   Nest operator[](std::string_view key) const { return (*this)[structure()->Find(key)]; }
 
+  // A tuple or dict like this one, with `transform` of each child.
+  template <typename Transform>
+  Nest MapChildren(const Transform& transform) const {
+    std::vector<const Structure*> children;
+    std::vector<T> leaves;
+    for (int child = 0; child < structure()->children().size(); ++child) {
+      transform((*this)[child]).AppendTo(children, leaves);
+    }
+    return {structure()->kind() == Structure::Kind::kTuple
+                ? Structure::Tuple(std::move(children))
+                : Structure::Dict(structure()->keys(), std::move(children)),
+            std::move(leaves)};
+  }
+
   bool operator==(const Nest& other) const {
     return structure() == other.structure() && leaves_ == other.leaves_;
   }

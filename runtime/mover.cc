@@ -1,0 +1,99 @@
+#include "runtime/mover.h"
+
+#include <algorithm>
+
+namespace headrace {
+namespace {
+
+constexpr int64_t kCacheLine = 64;
+
+// Random rows miss the cache, so each is requested well before it is copied. `kBytes` is the row's
+// size where that is known, which turns the copy into one move.
+template <int64_t kBytes>
+void GatherRows(char* to, const char* from, int64_t row_bytes, std::span<const int64_t> indices) {
+  constexpr int64_t kLinesAhead = 96;
+  constexpr int64_t kLongestFetch = 16 * kCacheLine;  // past this the hardware follows by itself
+  const int64_t bytes = kBytes > 0 ? kBytes : row_bytes;
+  const int64_t fetched = std::min(bytes, kLongestFetch);
+  const auto count = static_cast<int64_t>(indices.size());
+  const int64_t ahead = std::min(count, kLinesAhead / (fetched / kCacheLine + 1));
+  const auto fetch = [&](int64_t i) {
+    const char* row = from + indices[i] * bytes;
+    for (int64_t at = 0; at < fetched; at += kCacheLine) __builtin_prefetch(row + at, 0, 2);
+    if (kBytes == 0) __builtin_prefetch(row + fetched - 1, 0, 2);
+  };
+  for (int64_t i = 0; i < ahead; ++i) fetch(i);
+  for (int64_t i = 0; i < count; ++i) {
+    if (i + ahead < count) fetch(i + ahead);
+    std::memcpy(to + i * bytes, from + indices[i] * bytes, bytes);
+  }
+}
+
+template <int64_t kBytes>
+void FillItems(char* to, int64_t count, const char* item) {
+  char copy[kBytes];
+  std::memcpy(copy, item, kBytes);
+  if (std::all_of(copy, copy + kBytes, [&](char byte) { return byte == copy[0]; })) {
+    std::memset(to, copy[0], count * kBytes);
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i) std::memcpy(to + i * kBytes, copy, kBytes);
+}
+
+}  // namespace
+
+void Mover::Fill(Device device, char* to, int64_t count, const char* item, int64_t item_bytes) {
+  if (count == 0) return;
+  if (!device.is_host()) {
+    uint64_t pattern = 0;
+    for (int64_t at = 0; at < 8; at += item_bytes) {
+      std::memcpy(reinterpret_cast<char*>(&pattern) + at, item, item_bytes);
+    }
+    On(device).fills.push_back({to, count * item_bytes, pattern});
+    return;
+  }
+  switch (item_bytes) {
+    case 1:
+      return FillItems<1>(to, count, item);
+    case 2:
+      return FillItems<2>(to, count, item);
+    case 4:
+      return FillItems<4>(to, count, item);
+    case 8:
+      return FillItems<8>(to, count, item);
+    default:
+      return FillItems<sizeof(std::string_view)>(to, count, item);
+  }
+}
+
+void Mover::Gather(Device device, char* to, const char* from, int64_t row_bytes,
+                   std::span<const int64_t> indices) {
+  if (row_bytes == 0 || indices.empty()) return;
+  if (!device.is_host()) {
+    On(device).gathers.push_back({to, from, row_bytes});
+    moves_.indices = indices;
+    return;
+  }
+  switch (row_bytes) {
+    case 1:
+      return GatherRows<1>(to, from, row_bytes, indices);
+    case 2:
+      return GatherRows<2>(to, from, row_bytes, indices);
+    case 4:
+      return GatherRows<4>(to, from, row_bytes, indices);
+    case 8:
+      return GatherRows<8>(to, from, row_bytes, indices);
+    case 16:
+      return GatherRows<16>(to, from, row_bytes, indices);
+    default:
+      return GatherRows<0>(to, from, row_bytes, indices);
+  }
+}
+
+Status Mover::Finish() {
+  if (device_.is_host()) return OkStatus();
+  HR_ASSIGN_OR_RETURN(Accelerator * gpu, GetAccelerator(std::exchange(device_, {})));
+  return gpu->Launch(std::exchange(moves_, {}));
+}
+
+}  // namespace headrace

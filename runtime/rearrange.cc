@@ -1,0 +1,131 @@
+#include "runtime/rearrange.h"
+
+#include <vector>
+
+namespace headrace {
+namespace {
+
+// Calls `make(select)` for each column of a block, keys and origins too. `select` finds that column
+// in any block of the same specs.
+template <typename Make>
+StatusOr<Block> MakeBlock(int64_t rows, size_t columns, Mover& mover, const Make& make) {
+  Block block = {rows};
+  block.columns.reserve(columns);
+  for (size_t i = 0; i < columns; ++i) {
+    block.columns.push_back(make([i](const Block& in) { return &in.columns[i]; }));
+  }
+  block.keys = make([](const Block& in) { return &in.keys; });
+  block.origins = make([](const Block& in) { return &in.origins; });
+  HR_RETURN_IF_ERROR(mover.Finish());
+  return block;
+}
+
+int64_t CountRows(std::span<const Run> runs) {
+  int64_t rows = 0;
+  for (const Run& run : runs) rows += run.count;
+  return rows;
+}
+
+Buffer DimsOf(const TensorSpec& spec, std::span<const Column* const> parts,
+              std::span<const Run> runs, int64_t rows) {
+  if (spec.shape.fixed()) return {};
+  const int rank = spec.shape.rank();
+  Buffer dims = Buffer::Of<int64_t>(rows * rank);
+  auto* next = dims.data<int64_t>();
+  for (const Run& run : runs) {
+    for (int64_t row = run.first; row < run.first + run.count; ++row) {
+      for (int axis = 0; axis < rank; ++axis) *next++ = parts[run.part]->dim(row, axis);
+    }
+  }
+  return dims;
+}
+
+}  // namespace
+
+Column Take(const Column& column, std::span<const int64_t> indices, Mover& mover) {
+  const auto rows = static_cast<int64_t>(indices.size());
+  if (!column.present()) return {};
+  if (column.uniform()) return Column::Uniform(column.Row(0), rows);
+  if (column.ragged()) {
+    std::vector<Run> runs;
+    runs.reserve(rows);
+    for (const int64_t index : indices) runs.push_back({0, index, 1});
+    const Column* part = &column;
+    return Pick(column.spec(), {&part, 1}, runs, mover);
+  }
+  Column taken = Column::Allocate(column.spec(), rows, column.device());
+  mover.Gather(column.device(), taken.data(), column.data(),
+               column.size(0) * ItemSize(column.dtype()), indices);
+  taken.set_chars(column.chars());
+  return taken;
+}
+
+StatusOr<Block> Take(const Block& block, std::span<const int64_t> indices) {
+  Mover mover;
+  return MakeBlock(static_cast<int64_t>(indices.size()), block.columns.size(), mover,
+                   [&](auto select) { return Take(*select(block), indices, mover); });
+}
+
+Column Pick(const TensorSpec& spec, std::span<const Column* const> parts, std::span<const Run> runs,
+            Mover& mover) {
+  if (!parts.front()->present()) return {};
+  const int64_t rows = CountRows(runs);
+  const Device device = parts.front()->device();
+  const int64_t item = ItemSize(spec.dtype);
+  Column picked = Column::AllocateShaped(spec, rows, DimsOf(spec, parts, runs, rows), device);
+  char* next = picked.data();
+  for (const Run& run : runs) {
+    const Column& part = *parts[run.part];
+    const int64_t items =
+        part.uniform() ? part.items() : part.offset(run.first + run.count) - part.offset(run.first);
+    for (int64_t copies = part.uniform() ? run.count : 1; copies > 0; --copies) {
+      mover.Copy(device, next, part.row_bytes(run.first), items * item);
+      next += items * item;
+    }
+  }
+  if (IsString(spec.dtype)) {
+    // Copying from several parts frees them, where a view of each would keep them all.
+    picked.set_chars(parts.size() == 1 ? parts.front()->chars()
+                                       : CompactStrings(picked.values().span<std::string_view>()));
+  }
+  return picked;
+}
+
+StatusOr<Block> Pick(std::span<const Block> parts, std::span<const Run> runs) {
+  Mover mover;
+  std::vector<const Column*> columns(parts.size());
+  return MakeBlock(CountRows(runs), parts.front().columns.size(), mover, [&](auto select) {
+    for (size_t part = 0; part < parts.size(); ++part) columns[part] = select(parts[part]);
+    return Pick(columns.front()->spec(), columns, runs, mover);
+  });
+}
+
+StatusOr<Block> Join(std::span<const Block> parts) {
+  if (parts.size() == 1) return parts.front();
+  std::vector<Run> runs;
+  for (const Block& part : parts) runs.push_back({static_cast<int64_t>(runs.size()), 0, part.rows});
+  return Pick(parts, runs);
+}
+
+Column Copy(const Column& column, Mover& mover) {
+  const Column* part = &column;
+  const Run all = {0, 0, column.rows()};
+  return Pick(column.spec(), {&part, 1}, {&all, 1}, mover);
+}
+
+Column Expand(const Column& column) {
+  Mover mover;
+  return column.uniform() ? Copy(column, mover) : column;
+}
+
+Status MakeWritable(Block& block) {
+  Mover mover;
+  std::vector<Column> originals;  // a GPU reads them at Finish
+  for (Column& column : block.columns) {
+    if (column.values().read_only())
+      originals.push_back(std::exchange(column, Copy(column, mover)));
+  }
+  return mover.Finish();
+}
+
+}  // namespace headrace

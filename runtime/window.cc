@@ -1,0 +1,216 @@
+#include "runtime/window.h"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "runtime/workers.h"
+
+namespace headrace {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::duration<double> kMorselTime = std::chrono::microseconds(300);
+constexpr double kMorselBytes = 1 << 20;
+constexpr int64_t kMostRows = 1 << 16;
+// Per thread. Enough to keep working while the thread that has the head is descheduled.
+constexpr size_t kWindowMorsels = 16;
+constexpr int64_t kWindowBytes = 32 << 20;
+constexpr auto kLongestSleep = std::chrono::milliseconds(20);
+
+Chunk RunTask(const Task& task) {
+  StatusOr<Chunk> chunk = CatchAllocation([&]() -> StatusOr<Chunk> { return task(); });
+  return chunk.ok() ? *std::move(chunk) : Chunk{{}, chunk.status()};
+}
+
+}  // namespace
+
+Chunk RunUntilError(int64_t rows, const RowRange& compute) {
+  StatusOr<Block> whole = compute(0, rows);
+  if (whole.ok()) return {*std::move(whole)};
+  if (CancelledError.Is(whole.status())) return {{}, whole.status()};
+  Status error = whole.status();
+  int64_t good = 0;
+  for (int64_t suspects = rows; suspects > 1;) {
+    const int64_t half = suspects / 2;
+    const Status status = compute(good, half).status();
+    if (status.ok()) good += half;
+    suspects = status.ok() ? suspects - half : half;
+  }
+  if (rows > 1) {
+    if (const Status alone = compute(good, 1).status(); !alone.ok()) error = alone;
+  }
+  if (good == 0) return {{}, error};
+  StatusOr<Block> before = compute(0, good);
+  return before.ok() ? Chunk{*std::move(before), error} : Chunk{{}, before.status()};
+}
+
+class Window::Shared : public std::enable_shared_from_this<Shared> {
+ public:
+  Shared(std::unique_ptr<Stream> stream, const Schedule& schedule)
+      : schedule_(schedule),
+        threads_(schedule.on_demand ? 0 : UsableThreads(schedule.threads)),
+        stream_(std::move(stream)),
+        rows_(schedule.block_rows.value_or(1)) {}
+
+  // The next chunk, which is empty if there is nothing yet; or nothing at the end.
+  std::optional<Chunk> Take(int64_t most) {
+    std::unique_lock lock(mutex_);
+    if (schedule_.on_demand) rows_ = std::min(most, kMostRows);
+    if (!HeadReady()) {
+      if (slots_.empty() && ended_) return std::nullopt;
+      if (CanClaim() && running_ < std::max(threads_, 1)) {
+        RunMorsel(lock);
+      } else {
+        sleeping_ = true;
+        changed_.wait_for(lock, kLongestSleep, [&] { return HeadReady() || running_ == 0; });
+        sleeping_ = false;
+      }
+      if (!HeadReady()) return Chunk();
+    }
+    Slot head = std::move(slots_.front());
+    slots_.pop_front();
+    bytes_ -= head.bytes;
+    StartPumps();
+    return std::move(head.chunk);
+  }
+
+  void Close() {
+    std::unique_lock lock(mutex_);
+    ended_ = sleeping_ = true;
+    changed_.wait(lock, [&] { return running_ == 0; });
+    const std::deque<Slot> slots = std::move(slots_);
+    const std::unique_ptr<Stream> stream = std::move(stream_);
+    lock.unlock();
+  }
+
+ private:
+  struct Slot {
+    std::optional<Chunk> chunk;  // once it is done
+    int64_t bytes = 0;           // until then, a guess
+  };
+
+  bool HeadReady() const { return !slots_.empty() && slots_.front().chunk.has_value(); }
+  bool CanClaim() const { return !ended_ && !claiming_ && Fill() < 1; }
+
+  // 1 or more when full. Two morsels always fit, however large.
+  double Fill() const {
+    const auto morsels = static_cast<double>(slots_.size());
+    const double threads = std::max(threads_, 1);
+    return std::max(morsels / (threads * kWindowMorsels),
+                    std::min(static_cast<double>(bytes_) / (threads * kWindowBytes), morsels / 2));
+  }
+
+  void StartPumps() {
+    filling_ = filling_ ? Fill() < 1 : Fill() <= 0.5;
+    if (!filling_ || !CanClaim()) return;
+    // A consumer that is running a morsel takes one core of the budget.
+    for (; pumps_ + running_ - pumping_ < threads_; ++pumps_) {
+      RunInBackground(threads_, [self = shared_from_this()] { return self->Pump(); });
+    }
+  }
+
+  bool Pump() {
+    std::unique_lock lock(mutex_);
+    if (!CanClaim() || running_ >= threads_) {
+      --pumps_;
+      return false;
+    }
+    ++pumping_;
+    RunMorsel(lock);
+    --pumping_;
+    return true;
+  }
+
+  void RunMorsel(std::unique_lock<std::mutex>& lock) {
+    ++running_;
+    claiming_ = true;
+    const int64_t rows = rows_;
+    lock.unlock();
+    StatusOr<std::optional<Task>> claim = CatchAllocation([&] { return stream_->Next(rows); });
+    lock.lock();
+    claiming_ = false;
+    if (!claim.ok()) slots_.push_back({Chunk{{}, claim.status()}});
+    if (!claim.ok() || !claim->has_value()) {
+      ended_ = true;
+    } else if (**claim) {
+      Run(std::move(**claim), rows, lock);
+    }
+    --running_;
+    if (sleeping_ && (HeadReady() || running_ == 0)) changed_.notify_one();
+  }
+
+  void Run(Task task, int64_t rows, std::unique_lock<std::mutex>& lock) {
+    Slot& slot = slots_.emplace_back(Slot{std::nullopt, morsel_bytes_});
+    bytes_ += slot.bytes;
+    StartPumps();
+    lock.unlock();
+    const Clock::time_point start = Clock::now();
+    Chunk chunk = RunTask(std::exchange(task, nullptr));
+    const Clock::duration elapsed = Clock::now() - start;
+    const int64_t bytes = chunk.block.bytes();
+    lock.lock();
+    if (!chunk.status.ok()) ended_ = true;
+    bytes_ += bytes - slot.bytes;
+    morsel_bytes_ = bytes;
+    slot = {std::move(chunk), bytes};
+    if (!schedule_.block_rows) Resize(rows, elapsed, bytes);
+    // Morsels that a filter emptied take no room, or a choosy one would stop the prefetching.
+    while (HeadReady() && slots_.front().chunk->block.rows == 0 &&
+           slots_.front().chunk->status.ok()) {
+      bytes_ -= slots_.front().bytes;
+      slots_.pop_front();
+    }
+  }
+
+  void Resize(int64_t rows, Clock::duration elapsed, int64_t bytes) {
+    // One slow morsel may only mean that its thread was descheduled, so shrink gently.
+    const double by_time = std::clamp(kMorselTime / (elapsed + Clock::duration(1)), 0.5, 8.0);
+    const double scale = std::min(by_time, kMorselBytes / static_cast<double>(bytes + 1));
+    rows_ =
+        std::clamp<int64_t>(static_cast<int64_t>(static_cast<double>(rows) * scale), 1, kMostRows);
+  }
+
+  const Schedule schedule_;
+  const int threads_;
+  std::unique_ptr<Stream> stream_;  // used by whoever set `claiming_`
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Slot> slots_;  // references to its slots survive changes at either end
+  int64_t bytes_ = 0;
+  int64_t morsel_bytes_ = 0;
+  int64_t rows_;
+  int pumps_ = 0;    // enqueued or running
+  int pumping_ = 0;  // pumps inside a morsel
+  int running_ = 0;  // threads inside a morsel, the consumer included
+  bool claiming_ = false;
+  bool filling_ = true;
+  bool sleeping_ = false;
+  bool ended_ = false;
+};
+
+Window::Window(std::unique_ptr<Stream> stream, const Schedule& schedule)
+    : shared_(std::make_shared<Shared>(std::move(stream), schedule)) {}
+
+Window::~Window() { shared_->Close(); }
+
+StatusOr<std::optional<Block>> Window::Next(int64_t most) {
+  if (taken_ == head_.block.rows) {
+    HR_RETURN_IF_ERROR(head_.status);
+    std::optional<Chunk> chunk = shared_->Take(most);
+    if (!chunk) return std::nullopt;
+    head_ = *std::move(chunk);
+    taken_ = 0;
+  }
+  const int64_t first = taken_;
+  const int64_t count = std::min(most, head_.block.rows - first);
+  if (count == head_.block.rows) return std::exchange(head_.block, {});
+  taken_ += count;
+  return head_.block.Slice(first, count);
+}
+
+}  // namespace headrace

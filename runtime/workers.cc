@@ -1,0 +1,144 @@
+#include "runtime/workers.h"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <mutex>
+
+#include "resources/interrupt.h"
+#include "resources/pool.h"
+
+namespace headrace {
+namespace {
+
+// Workers hold this shared while they run a step. Fork and exit take it whole, so that they never
+// meet a lock that a worker holds.
+pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+std::atomic<bool> started = false;
+std::atomic<bool> stopped = false;
+std::atomic<int64_t> forks = 0;
+
+void BeforeFork() {
+  if (!stopped) pthread_rwlock_wrlock(&gate);
+}
+void InParent() {
+  if (!stopped) pthread_rwlock_unlock(&gate);
+}
+void InChild() {
+  ++forks;
+  if (started) stopped = true;
+  gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+void AtExit() {
+  stopped = true;
+  pthread_rwlock_wrlock(&gate);
+  pthread_rwlock_unlock(&gate);
+}
+
+// Handlers run in reverse before a fork, and the pool's must come after the workers have paused.
+const bool kWatchingForks = [] {
+  PreparePool();
+  return pthread_atfork(BeforeFork, InParent, InChild) == 0;
+}();
+
+tbb::task_arena& ArenaOf(int threads) {
+  static std::mutex mutex;
+  static auto& arenas = *new std::map<int, tbb::task_arena>;
+  static tbb::global_control* limit = nullptr;
+  std::lock_guard lock(mutex);
+  if (!started.exchange(true)) std::atexit(AtExit);
+  if (arenas.empty() || threads > arenas.rbegin()->first) {
+    // oneTBB counts a main thread too, and so would start one worker too few.
+    const int most = std::max(threads, DefaultThreads()) + 1;
+    delete std::exchange(
+        limit, new tbb::global_control(tbb::global_control::max_allowed_parallelism, most));
+  }
+  return arenas.try_emplace(threads, threads, 0).first->second;
+}
+
+int QuotaCores() {
+  int64_t quota = 0;
+  int64_t period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? static_cast<int>((quota + period - 1) / period) : CPU_SETSIZE;
+}
+
+struct Loop {
+  // Runs one index, if any is left.
+  bool Step() {
+    std::unique_lock lock(mutex);
+    if (next >= end) return false;
+    const int64_t index = next++;
+    ++running;
+    lock.unlock();
+    const Status result = CatchAllocation([&] { return (*body)(index); });
+    lock.lock();
+    if (!result.ok() && index < end) {
+      end = index;
+      status = result;
+    }
+    if (--running == 0) idle.notify_all();
+    return true;
+  }
+
+  const std::function<Status(int64_t)>* body = nullptr;
+  std::mutex mutex;
+  std::condition_variable idle;
+  int64_t next = 0;
+  int64_t end = 0;
+  int running = 0;
+  Status status;
+};
+
+}  // namespace
+
+int DefaultThreads() {
+  static const int quota = QuotaCores();
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return quota;
+  return std::min(CPU_COUNT(&allowed), quota);
+}
+
+int UsableThreads(int threads) { return stopped ? 0 : threads; }
+
+int64_t ForkCount() { return forks; }
+
+void RunInBackground(int threads, std::function<bool()> step) {
+  if (UsableThreads(threads) == 0) return;
+  ArenaOf(threads).enqueue([step = std::move(step)] {
+    for (bool more = true; more;) {
+      pthread_rwlock_rdlock(&gate);
+      more = !stopped && step();
+      pthread_rwlock_unlock(&gate);
+    }
+  });
+}
+
+Status ParallelFor(int64_t count, const std::function<Status(int64_t)>& body) {
+  const auto loop = std::make_shared<Loop>();
+  loop->body = &body;
+  loop->end = count;
+  const int threads = count > 1 ? DefaultThreads() : 1;
+  for (int64_t helper = 1; helper < std::min<int64_t>(threads, count); ++helper) {
+    RunInBackground(threads, [loop] { return loop->Step(); });
+  }
+  Status interrupt;
+  while (interrupt.ok() && loop->Step()) interrupt = CheckInterrupt();
+  std::unique_lock lock(loop->mutex);
+  loop->next = count;
+  loop->idle.wait(lock, [&] { return loop->running == 0; });
+  return interrupt.ok() ? loop->status : interrupt;
+}
+
+}  // namespace headrace
