@@ -1,0 +1,139 @@
+#include "data/plan/conform.h"
+#include "data/plan/dataset_state.h"
+#include "data/plan/plan_fingerprint.h"
+#include "data/plan/reader.h"
+#include "data/shared_source.h"
+#include "data/storage.h"
+#include "resources/accelerator.h"
+#include "resources/interrupt.h"
+#include "runtime/workers.h"
+
+namespace headrace {
+namespace {
+
+// Raise this when an op or a step starts to give other results, so that stores are built again.
+constexpr int kSemanticsVersion = 1;
+
+// Epoch 0 of a dataset on the host, under a spec that admits its own.
+class Job {
+ public:
+  Job(BoundPlan plan, Spec spec, Conformer conform, const MaterializeOptions& options)
+      : reader_(std::move(plan), 0, {DefaultThreads()}, false),
+        spec_(std::move(spec)),
+        conform_(std::move(conform)),
+        options_(options) {}
+
+  const Snapshots& snapshots() const { return reader_.pass().snapshots; }
+
+  Contents contents() {
+    return {spec_, reader_.plan().root().traits().lineage, [this] { return Next(); }};
+  }
+
+  Status Poll() const {
+    HR_RETURN_IF_ERROR(reader_.plan().CheckOpen());
+    if (options_.progress && !options_.progress(progress_)) return CancelledError("cancelled");
+    return CheckInterrupt();
+  }
+
+ private:
+  StatusOr<std::optional<Block>> Next() {
+    const Step& root = reader_.plan().root();
+    if (options_.progress && !root.traits().stream && !progress_.total) {
+      HR_ASSIGN_OR_RETURN(progress_.total, root.Length(reader_.pass()));
+    }
+    while (true) {
+      HR_ASSIGN_OR_RETURN(std::optional<Block> block, reader_.Next());
+      if (!block) return block;
+      progress_.rows += block->rows;
+      if (options_.progress) progress_.bytes += block->bytes();
+      HR_RETURN_IF_ERROR(Poll());
+      if (block->rows > 0) return conform_(*std::move(block));
+    }
+  }
+
+  Reader reader_;
+  Spec spec_;
+  Conformer conform_;
+  const MaterializeOptions& options_;
+  Progress progress_;
+};
+
+// Why `plan` cannot go under a name that holds `holder`, if it cannot.
+Status CheckFits(const Held& holder, const Spec& spec, Device device) {
+  const auto& source = static_cast<const Source&>(*holder.resource);
+  if (!Conformer::Make(spec, source.spec())) {
+    return SpecError(holder.handle, " holds ", source.spec(), ", which does not admit ", spec);
+  }
+  if (source.device() != device) {
+    return SpecError(holder.handle, " is on ", source.device(), ", not ", device);
+  }
+  return OkStatus();
+}
+
+StatusOr<SourcePtr> Compute(const Dataset& dataset, const Spec& spec, Device device,
+                            const MaterializeOptions& options, Location location) {
+  HR_ASSIGN_OR_RETURN(const StepPtr plan,
+                      PlanOf(dataset.device().is_host() ? dataset : dataset.To("cpu", location)));
+  HR_ASSIGN_OR_RETURN(BoundPlan bound, BoundPlan::Bind(plan));
+  Job job(std::move(bound), spec, *Conformer::Make(plan->spec(), spec), options);
+  if (options.path.empty()) {
+    return device.is_host() ? KeepInMemory(job.contents()) : KeepOnDevice(job.contents(), device);
+  }
+
+  HR_ASSIGN_OR_RETURN(const std::string digest,
+                      Fingerprint(*plan, Scrutiny::kContents, job.snapshots()));
+  HR_ASSIGN_OR_RETURN(std::string text, dataset.Explain());
+  const StoreRequest request = {
+      options.path, Digest(Cat(kSemanticsVersion, ';', digest, ';', spec, ';', options.version)),
+      std::move(text), [&] { return job.Poll(); }};
+  HR_ASSIGN_OR_RETURN(SourcePtr store, KeepInStore(job.contents(), request));
+  if (device.is_host()) return store;
+  MaterializeOptions load = options;
+  load.path.clear();
+  return Compute(FromSource("open", std::move(store), location), spec, device, load, location);
+}
+
+StatusOr<Dataset> Materialize(const Dataset& dataset, const Traits& traits,
+                              const MaterializeOptions& options, Location location) {
+  if (traits.endless) return SpecError("the dataset is endless: cut it with take() first");
+  if (traits.random) {
+    return SpecError(*traits.random, " draws random numbers, and materializing would freeze them: ",
+                     "move it after materialize, or choose an epoch with at_epoch(e)");
+  }
+  HR_ASSIGN_OR_RETURN(const Device device, Device::Parse(options.device));
+  if (!device.is_host()) HR_RETURN_IF_ERROR(GetAccelerator(device).status());
+  if (options.shared.name.empty()) {
+    HR_ASSIGN_OR_RETURN(SourcePtr source, Compute(dataset, traits.spec, device, options, location));
+    return FromSource("materialize", std::move(source), location);
+  }
+
+  // The name is taken only on success. If another thread takes it meanwhile with a looser spec,
+  // the rows are converted to that.
+  Dataset rows = dataset;
+  MaterializeOptions how = options;
+  while (true) {
+    const StatusOr<Held> before = SharedSource::Find(options.shared, std::nullopt, device);
+    if (before.ok()) HR_RETURN_IF_ERROR(CheckFits(*before, traits.spec, device));
+    const Spec spec = before.ok() ? static_cast<Source&>(*before->resource).spec() : traits.spec;
+    HR_ASSIGN_OR_RETURN(SourcePtr source, Compute(rows, spec, device, how, location));
+    HR_ASSIGN_OR_RETURN(const Held held, SharedSource::Find(options.shared, spec, device, source));
+    auto& shared = static_cast<SharedSource&>(*held.resource);
+    if (shared.spec() == spec && shared.device() == device) {
+      shared.Replace(std::move(source));
+      return SharedSource::Attach(held, "materialize", location);
+    }
+    rows = FromSource("materialize", std::move(source), location);
+    how.path.clear();
+  }
+}
+
+}  // namespace
+
+Dataset Dataset::Materialize(const MaterializeOptions& options, Location location) const {
+  HR_ASSIGN_OR_RETURN(const StepPtr plan, PlanOf(*this));
+  const StatusOr<Dataset> result = CatchAllocation(
+      [&] { return headrace::Materialize(*this, plan->traits(), options, location); });
+  return result.ok() ? *result : At(result.status(), "materialize", location);
+}
+
+}  // namespace headrace

@@ -1,0 +1,98 @@
+#include "data/plan/bound_plan.h"
+
+#include <algorithm>
+
+#include "resources/tensor_resource.h"
+#include "runtime/function_def.h"
+#include "runtime/function_library.h"
+
+namespace headrace {
+namespace {
+
+// Whether `recipe` is a map that can take in the map before it.
+bool Fusable(const Step::Recipe& recipe) {
+  if (recipe.def->op() != "map") return false;
+  const Step::Recipe& before = recipe.inputs.front()->recipe();
+  return before.def->op() == "map" && before.runtime == recipe.runtime;
+}
+
+StatusOr<Step::Recipe> FuseMaps(Step::Recipe recipe) {
+  while (Fusable(recipe)) {
+    const Step::Recipe before = recipe.inputs.front()->recipe();
+    HR_ASSIGN_OR_RETURN(const auto* first, Attrs(*before.def).Function("function"));
+    HR_ASSIGN_OR_RETURN(const auto* second, Attrs(*recipe.def).Function("function"));
+    auto def = std::make_shared<proto::NodeDef>();
+    def->set_op("map");
+    *def->mutable_location() = recipe.def->location();
+    AddAttrs({{"function", AttrValue::Function(new proto::FunctionDef(Fuse(*first, *second)))}},
+             *def);
+    recipe.def = std::move(def);
+    recipe.inputs = before.inputs;
+  }
+  return recipe;
+}
+
+}  // namespace
+
+StatusOr<BoundPlan> BoundPlan::Bind(const StepPtr& plan,
+                                    const std::optional<Runtime>& private_runtime) {
+  BoundPlan bound;
+  const Needs all = {std::vector<bool>(plan->spec().leaves().size(), true)};
+  HR_ASSIGN_OR_RETURN(bound.root_,
+                      CatchAllocation([&] { return bound.BindStep(*plan, all, private_runtime); }));
+  std::vector<ResourcePtr>& replaceable = bound.replaceable_;
+  std::sort(replaceable.begin(), replaceable.end());
+  replaceable.erase(std::unique(replaceable.begin(), replaceable.end()), replaceable.end());
+  return bound;
+}
+
+StatusOr<StepPtr> BoundPlan::BindStep(const Step& step, Needs needs,
+                                      const std::optional<Runtime>& private_runtime) {
+  HR_RETURN_IF_ERROR(step.Own(step.recipe().runtime.status()));
+  HR_ASSIGN_OR_RETURN(Step::Recipe recipe, FuseMaps(step.recipe()));
+  StatusOr<std::vector<Held>> captures = recipe.runtime.functions().ResolveAll(*recipe.def);
+  HR_RETURN_IF_ERROR(step.Own(captures.status()));
+  recipe.captures = *std::move(captures);
+  if (private_runtime) recipe.runtime = *private_runtime;
+  for (const Held& held : recipe.captures) {
+    if (private_runtime) private_runtime->resources().Bind(held);
+    if (held.resource->Snapshot() != nullptr) replaceable_.push_back(held.resource);
+  }
+  const auto same = [&](const auto& known) { return known.first == recipe.runtime; };
+  if (std::none_of(runtimes_.begin(), runtimes_.end(), same)) {
+    runtimes_.emplace_back(recipe.runtime, step.culprit());
+  }
+
+  HR_ASSIGN_OR_RETURN(const std::shared_ptr<Step> bound, Step::Make(std::move(recipe)));
+  bound->needs_ = std::move(needs);
+  StatusOr<std::vector<Needs>> input_needs = bound->Prepare();
+  HR_RETURN_IF_ERROR(bound->Own(input_needs.status()));
+  for (size_t i = 0; i < bound->inputs(); ++i) {
+    HR_ASSIGN_OR_RETURN(bound->recipe_.inputs[i],
+                        BindStep(bound->input(i), std::move((*input_needs)[i]), private_runtime));
+  }
+  return bound;
+}
+
+Status BoundPlan::CheckOpen() const {
+  for (const auto& [runtime, step] : runtimes_) {
+    if (const Status status = runtime.status(); !status.ok()) {
+      return Annotate(status, Cat("in ", step));
+    }
+  }
+  return OkStatus();
+}
+
+Pass BoundPlan::BeginPass() const {
+  Pass pass;
+  for (const ResourcePtr& resource : replaceable_) pass.snapshots.Take(*resource);
+  return pass;
+}
+
+void BoundPlan::RefreshVariables(Pass& pass) const {
+  for (const ResourcePtr& resource : replaceable_) {
+    if (resource->type() == VariableResource::kType) pass.snapshots.Take(*resource);
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,40 @@
+// What is behind a Dataset, and how steps are added to one.
+#pragma once
+
+#include <atomic>
+#include <string_view>
+#include <vector>
+
+#include "data/dataset.h"
+#include "data/plan/bound_plan.h"
+#include "resources/once.h"
+
+namespace headrace {
+
+class Dataset::State {
+ public:
+  explicit State(StatusOr<StepPtr> plan) : plan_(std::move(plan)) {}
+
+  const StatusOr<StepPtr>& plan() const { return plan_; }
+
+  // The plan as bound for lookups, if it is indexed and its runtimes are open.
+  StatusOr<const BoundPlan*> ForLookups();
+
+  // Uses up an epoch. A plan given no seed counts together with equal plans in the process.
+  StatusOr<int64_t> NextEpoch();
+
+ private:
+  const StatusOr<StepPtr> plan_;
+  Once<BoundPlan> bound_;
+  std::atomic<int64_t> epochs_ = 0;
+};
+
+StatusOr<StepPtr> PlanOf(const Dataset& dataset);
+
+// A new step in the current runtime, or the first error among the inputs. `captures` are the step's
+// own handles; `held` keeps alive those of its functions.
+Dataset AddStep(std::string_view op, const std::vector<Dataset>& inputs, const AttrList& attrs,
+                Location location, const std::vector<Held>& captures = {},
+                const std::vector<Held>& held = {});
+
+}  // namespace headrace

@@ -1,0 +1,43 @@
+#include "data/plan/reader.h"
+
+#include "data/plan/streams.h"
+#include "runtime/rearrange.h"
+
+namespace headrace {
+
+Reader::Reader(BoundPlan plan, int64_t epoch, Schedule schedule, bool writable)
+    : plan_(std::move(plan)),
+      chance_(Chance::OfEpoch(epoch)),
+      writable_(writable),
+      pass_(plan_.BeginPass()) {
+  // Refresh restarts an indexed plan where it stands. A stream cannot go back, so one that reads
+  // variables never runs ahead of its consumer.
+  const Traits& traits = plan_.root().traits();
+  schedule.on_demand = writable && traits.stream && traits.reads_variables;
+  pass_.schedule = schedule;
+  Start(plan_.root().Open(pass_, chance_));
+}
+
+void Reader::Start(std::unique_ptr<Stream> stream) {
+  if (writable_) {
+    stream = Transformed(std::move(stream), [](Block block) -> StatusOr<Block> {
+      HR_RETURN_IF_ERROR(MakeWritable(block));
+      return block;
+    });
+  }
+  window_.emplace(std::move(stream), pass_.schedule);
+}
+
+StatusOr<std::optional<Block>> Reader::Next() {
+  return CatchAllocation([&] { return window_->Next(pass_.schedule.on_demand ? 1 : kEndless); });
+}
+
+bool Reader::Refresh(int64_t delivered) {
+  const bool restart = plan_.root().traits().reads_variables && !pass_.schedule.on_demand;
+  if (restart) window_.reset();
+  if (restart || pass_.schedule.on_demand) plan_.RefreshVariables(pass_);
+  if (restart) Start(plan_.root().OpenAt(pass_, chance_, delivered));
+  return restart;
+}
+
+}  // namespace headrace

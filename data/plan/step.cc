@@ -1,0 +1,166 @@
+#include "data/plan/step.h"
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/convert.h"
+
+namespace headrace {
+namespace {
+
+constexpr int kMaxDepth = 2000;
+constexpr int64_t kMaxSteps = 1'000'000;
+
+struct Kind {
+  int inputs;
+  std::shared_ptr<Step> (*make)();
+};
+
+// Written only while the library loads.
+std::map<std::string, Kind, std::less<>>& Kinds() {
+  static auto& kinds = *new std::map<std::string, Kind, std::less<>>;
+  return kinds;
+}
+
+std::string Placement(const Step& step) {
+  return Cat(step.culprit(), " is on ", step.traits().device, ", placed there by ",
+             step.traits().placed_by);
+}
+
+StatusOr<Traits> MergeTraits(const std::vector<StepPtr>& inputs) {
+  if (inputs.empty()) return Traits();
+  Traits merged = inputs.front()->traits();
+  for (size_t i = 1; i < inputs.size(); ++i) {
+    const Traits& other = inputs[i]->traits();
+    if (other.device != merged.device) {
+      return SpecError("the inputs are on different devices:\n    ", Placement(*inputs.front()),
+                       "\n    ", Placement(*inputs[i]), "\n  Move one of them with to(device).");
+    }
+    merged.lineage.draws = std::max(merged.lineage.draws, other.lineage.draws);
+    merged.lineage.sharded |= other.lineage.sharded;
+    if (!merged.stream) merged.stream = other.stream;
+    if (!merged.drops) merged.drops = other.drops;
+    if (!merged.random) merged.random = other.random;
+    merged.endless |= other.endless;
+    merged.repeated |= other.repeated;
+    merged.seeded |= other.seeded;
+    merged.reads_variables |= other.reads_variables;
+    merged.swappable |= other.swappable;
+    if (!merged.shuffle_key) merged.shuffle_key = other.shuffle_key;
+    merged.shuffles = std::max(merged.shuffles, other.shuffles);
+    merged.depth = std::max(merged.depth, other.depth);
+    merged.steps += other.steps;
+  }
+  return merged;
+}
+
+// An indexed step, read in order.
+class IndexedStream : public Stream {
+ public:
+  IndexedStream(const Step& step, const Pass& pass, Chance chance, int64_t first)
+      : step_(step), pass_(pass), chance_(chance), next_(first) {}
+
+  StatusOr<std::optional<Task>> Next(int64_t rows) override {
+    StatusOr<int64_t> end = step_.Length(pass_, SaturatingAdd(next_, rows));
+    // A file may turn out bad further on: the rows before that are still delivered.
+    while (!end.ok() && !CancelledError.Is(end.status()) && rows > 1) {
+      end = step_.Length(pass_, next_ + (rows /= 2));
+    }
+    if (!end.ok()) return end.status();
+    if (*end <= next_) return std::nullopt;
+    const Request request = {Indices::Range(next_, *end - next_), chance_};
+    next_ = *end;
+    return [&step = step_, &pass = pass_, request] {
+      return RunUntilError(request.rows.count, [&](int64_t first, int64_t count) {
+        return step.Gather(pass, request.Part(first, count));
+      });
+    };
+  }
+
+ private:
+  const Step& step_;
+  const Pass& pass_;
+  Chance chance_;
+  int64_t next_;
+};
+
+}  // namespace
+
+RegisterStep::RegisterStep(std::string_view op, int inputs, std::shared_ptr<Step> (*make)()) {
+  Kinds().emplace(op, Kind{inputs, make});
+}
+
+StatusOr<std::shared_ptr<Step>> Step::Make(Recipe recipe) {
+  const auto kind = Kinds().find(recipe.def->op());
+  if (kind == Kinds().end()) return DataError("there is no step named ", Quote(recipe.def->op()));
+  const std::shared_ptr<Step> step = kind->second.make();
+  step->recipe_ = std::move(recipe);
+  const auto check = [&]() -> Status {
+    HR_RETURN_IF_ERROR(step->recipe_.runtime.status());
+    const int expected = kind->second.inputs;
+    if (expected == RegisterStep::kSeveral ? step->inputs() == 0 : step->inputs() != expected) {
+      return SpecError("this step cannot have ", step->inputs(), " inputs");
+    }
+    HR_ASSIGN_OR_RETURN(Traits traits, MergeTraits(step->recipe_.inputs));
+    if (++traits.depth > kMaxDepth || ++traits.steps > kMaxSteps) {
+      return SpecError("a plan is at most ", kMaxDepth, " steps deep and has at most ", kMaxSteps,
+                       ": give concat or zip all of their inputs at once");
+    }
+    HR_RETURN_IF_ERROR(step->Check(traits));
+    step->traits_ = std::move(traits);
+    return CheckSpec(step->spec());
+  };
+  HR_RETURN_IF_ERROR(step->Own(CatchAllocation(check)));
+  return step;
+}
+
+Culprit Step::culprit() const {
+  return {attrs().String("name", recipe_.def->op()).value_or(""),
+          FromProto(recipe_.def->location())};
+}
+
+Status Step::Own(const Status& status) const {
+  return status.ok() ? status : Annotate(status, Cat("in ", culprit()));
+}
+
+Status CheckIndexed(const Traits& traits) {
+  if (!traits.stream) return OkStatus();
+  return TypeError("this dataset has no length or indices: ", *traits.stream,
+                   " made it a stream. Call materialize() to make it indexed");
+}
+
+Status Step::NeedIndexedInput() const { return CheckIndexed(input().traits()); }
+
+StatusOr<int64_t> Step::Length(const Pass& pass, int64_t limit) const {
+  if (const int64_t known = length_.load(std::memory_order_relaxed); known >= 0) {
+    return std::min(known, limit);
+  }
+  if (limit == 0) return 0;
+  HR_ASSIGN_OR_RETURN(const int64_t count, Count(pass, limit));
+  if (count < limit && !traits_.swappable) length_.store(count, std::memory_order_relaxed);
+  return std::min(count, limit);
+}
+
+StatusOr<int64_t> Step::Count(const Pass& pass, int64_t limit) const {
+  return input().Length(pass, limit);
+}
+
+StatusOr<std::vector<Needs>> Step::Prepare() { return std::vector<Needs>(inputs(), needs_); }
+
+StatusOr<Block> Step::Gather(const Pass& /*pass*/, const Request& /*request*/) const {
+  return CheckIndexed(traits_);
+}
+
+std::unique_ptr<Stream> Step::Open(const Pass& pass, Chance chance) const {
+  return traits_.stream ? OpenStream(pass, chance) : OpenAt(pass, chance, 0);
+}
+
+std::unique_ptr<Stream> Step::OpenAt(const Pass& pass, Chance chance, int64_t first) const {
+  return std::make_unique<IndexedStream>(*this, pass, chance, first);
+}
+
+std::unique_ptr<Stream> Step::OpenStream(const Pass& pass, Chance chance) const {
+  return input().Open(pass, chance);
+}
+
+}  // namespace headrace

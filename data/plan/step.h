@@ -1,0 +1,113 @@
+// One node of a plan. A kind of step is one subclass, registered under its op's name.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/plan/request.h"
+#include "data/plan/traits.h"
+#include "resources/once.h"
+#include "runtime/attrs.h"
+#include "runtime/runtime.h"
+
+namespace headrace {
+
+class Step;
+using StepPtr = std::shared_ptr<const Step>;
+
+// A step is made from its NodeDef alone, so plans can be rewritten and serialized. A Dataset holds
+// steps that are only checked; BoundPlan copies them into steps that can run. Immutable once made,
+// and thread-safe.
+class Step {
+ public:
+  struct Recipe {
+    std::shared_ptr<const proto::NodeDef> def;
+    std::vector<StepPtr> inputs;
+    std::vector<Held> captures;  // keeps alive what the handles in `def` name, at any depth
+    Runtime runtime;
+  };
+
+  // An error names the step and its line.
+  static StatusOr<std::shared_ptr<Step>> Make(Recipe recipe);
+
+  virtual ~Step() = default;
+
+  const Recipe& recipe() const { return recipe_; }
+  const Traits& traits() const { return traits_; }
+  const Spec& spec() const { return traits_.spec; }
+  Culprit culprit() const;
+  // Its arguments, for explain.
+  virtual std::string Describe() const { return attrs().Format(); }
+
+  // Where Fingerprint keeps the plan's sketch.
+  Once<std::string>& sketch() const { return sketch_; }
+
+  // The rest is for bound steps.
+
+  // Of an indexed step: its length, or `limit` if it is at least that long. Asking for no more
+  // than is needed lets a pass over a file begin before the file has been scanned.
+  StatusOr<int64_t> Length(const Pass& pass, int64_t limit = kEndless) const;
+  // Of an indexed step: the rows requested. May throw AllocationError.
+  virtual StatusOr<Block> Gather(const Pass& pass, const Request& request) const;
+  // All rows in order. The step and the pass outlive the stream and its tasks.
+  std::unique_ptr<Stream> Open(const Pass& pass, Chance chance) const;
+  // Of an indexed step: the rows from `first` on.
+  std::unique_ptr<Stream> OpenAt(const Pass& pass, Chance chance, int64_t first) const;
+  const Needs& needs() const { return needs_; }
+
+ protected:
+  Step() : recipe_{.runtime = Runtime::Current()} {}
+
+  // Reads the attributes, and turns the inputs' traits into this step's.
+  virtual Status Check(Traits& traits) = 0;
+  // Gets ready to run, given needs(), and says what is needed of each input: by default the same.
+  virtual StatusOr<std::vector<Needs>> Prepare();
+  // What Length returns, which remembers it: by default the first input's.
+  virtual StatusOr<int64_t> Count(const Pass& pass, int64_t limit) const;
+  // Called only if the step is not indexed.
+  virtual std::unique_ptr<Stream> OpenStream(const Pass& pass, Chance chance) const;
+
+  Attrs attrs() const { return Attrs(*recipe_.def); }
+  const Step& input(size_t i = 0) const { return *recipe_.inputs[i]; }
+  size_t inputs() const { return recipe_.inputs.size(); }
+  // Adds this step and its line to an error of its own.
+  Status Own(const Status& status) const;
+  // Unless the first input is indexed: the TypeError that says why not.
+  Status NeedIndexedInput() const;
+
+ private:
+  friend class BoundPlan;
+
+  Recipe recipe_;
+  Traits traits_;
+  Needs needs_;
+  mutable std::atomic<int64_t> length_ = -1;
+  mutable Once<std::string> sketch_;
+};
+
+// The TypeError for asking a stream what only an indexed dataset knows.
+Status CheckIndexed(const Traits& traits);
+
+// Define one at namespace scope for each op. `inputs` is a number, or kSeveral for one or more.
+struct RegisterStep {
+  static constexpr int kSeveral = -1;
+
+  template <typename T>
+  static std::shared_ptr<Step> New() {
+    return std::make_shared<T>();
+  }
+  RegisterStep(std::string_view op, int inputs, std::shared_ptr<Step> (*make)());
+};
+
+// Lengths saturate at kEndless.
+inline int64_t SaturatingAdd(int64_t a, int64_t b) {
+  return __builtin_add_overflow(a, b, &a) ? kEndless : a;
+}
+inline int64_t SaturatingMul(int64_t a, int64_t b) {
+  return __builtin_mul_overflow(a, b, &a) ? kEndless : a;
+}
+
+}  // namespace headrace

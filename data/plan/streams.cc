@@ -1,0 +1,53 @@
+#include "data/plan/streams.h"
+
+namespace headrace {
+namespace {
+
+class TransformedStream : public Stream {
+ public:
+  TransformedStream(std::unique_ptr<Stream> input, Transform transform)
+      : input_(std::move(input)), transform_(std::make_shared<Transform>(std::move(transform))) {}
+
+  Claim Next(int64_t rows) override {
+    HR_ASSIGN_OR_RETURN(std::optional<Task> task, input_->Next(rows));
+    if (!task || !*task) return task;
+    return [task = *std::move(task), transform = transform_] {
+      const Chunk in = task();
+      if (in.block.rows == 0) return Chunk{{}, in.status};
+      Chunk out = RunUntilError(in.block.rows, [&](int64_t first, int64_t count) {
+        return count == in.block.rows ? (*transform)(in.block)
+                                      : (*transform)(in.block.Slice(first, count));
+      });
+      out.status.Update(in.status);
+      return out;
+    };
+  }
+
+ private:
+  std::unique_ptr<Stream> input_;
+  std::shared_ptr<const Transform> transform_;  // tasks may outlive this stream
+};
+
+class StatefulStream : public Stream {
+ public:
+  StatefulStream(std::unique_ptr<Stream> input, const Schedule& schedule, Puller next)
+      : input_(std::move(input), schedule), next_(std::move(next)) {}
+
+  Claim Next(int64_t rows) override { return next_(input_, rows); }
+
+ private:
+  Window input_;
+  Puller next_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> Transformed(std::unique_ptr<Stream> input, Transform transform) {
+  return std::make_unique<TransformedStream>(std::move(input), std::move(transform));
+}
+
+std::unique_ptr<Stream> Stateful(const Step& input, const Pass& pass, Chance chance, Puller next) {
+  return std::make_unique<StatefulStream>(input.Open(pass, chance), pass.schedule, std::move(next));
+}
+
+}  // namespace headrace

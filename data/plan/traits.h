@@ -1,0 +1,44 @@
+// What is known of a dataset when its plan is built.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "data/source.h"
+
+namespace headrace {
+
+// A step, for messages.
+struct Culprit {
+  std::string op;
+  Location location;
+};
+
+// "filter at train.py:12"
+inline std::string ToString(const Culprit& step) { return Cat(step.op, " at ", step.location); }
+
+// A step starts from its inputs' traits, merged, and changes what it affects.
+struct Traits {
+  Spec spec;
+  Device device;
+  Culprit placed_by;
+  Lineage lineage;
+
+  std::optional<Culprit> stream;  // the step that made it one; empty if it is indexed
+  std::optional<Culprit> drops;   // a step that drops elements by their contents
+  std::optional<Culprit> random;  // a step whose draws change with the epoch
+  bool endless = false;
+  bool repeated = false;  // so a cut is only positional
+  bool seeded = false;
+  bool reads_variables = false;
+  bool swappable = false;  // a source can be materialized again, so the length can change
+
+  std::optional<uint64_t> shuffle_key;  // set if the order changes with the epoch
+  int64_t shuffles = 0;
+
+  int depth = 0;
+  int64_t steps = 0;  // an input that is used twice counts twice
+};
+
+}  // namespace headrace

@@ -1,0 +1,50 @@
+#include "data/plan/dataset_state.h"
+#include "data/plan/streams.h"
+
+namespace headrace {
+namespace {
+
+// To later steps it is like a source: its rows are fixed, and their keys are new in each epoch.
+class AtEpochStep : public Step {
+  Status Check(Traits& traits) override {
+    HR_ASSIGN_OR_RETURN(const int64_t epoch, attrs().Int("epoch"));
+    if (epoch < 0) return SpecError("epochs count from 0, so there is no epoch ", epoch);
+    chance_ = Chance::OfEpoch(epoch);
+    traits.random.reset();
+    traits.shuffle_key.reset();
+    return OkStatus();
+  }
+
+  Block Rekeyed(Block block, const Request& request) const {
+    if (!needs().keys) return block;
+    const Column old = std::exchange(block.keys, Column::Allocate(block.keys.spec(), block.rows));
+    for (int64_t i = 0; i < block.rows; ++i) {
+      block.keys.data<uint64_t>()[i] = Fold(request.chance_of(i).salt, old.data<uint64_t>()[i]);
+    }
+    return block;
+  }
+
+  StatusOr<Block> Gather(const Pass& pass, const Request& request) const override {
+    HR_ASSIGN_OR_RETURN(Block block,
+                        input().Gather(pass, {request.rows, chance_, nullptr, request.origins}));
+    return Rekeyed(std::move(block), request);
+  }
+
+  std::unique_ptr<Stream> OpenStream(const Pass& pass, Chance chance) const override {
+    return Transformed(input().Open(pass, chance_), [this, chance](const Block& block) {
+      return Rekeyed(block, {{}, chance});
+    });
+  }
+
+  Chance chance_;
+};
+
+const RegisterStep kAtEpoch("at_epoch", 1, RegisterStep::New<AtEpochStep>);
+
+}  // namespace
+
+Dataset Dataset::AtEpoch(int64_t epoch, Location location) const {
+  return AddStep("at_epoch", {*this}, {{"epoch", epoch}}, location);
+}
+
+}  // namespace headrace

@@ -1,0 +1,59 @@
+#include "data/plan/dataset_state.h"
+#include "data/plan/streams.h"
+
+namespace headrace {
+namespace {
+
+class EnumerateStep : public Step {
+  Status Check(Traits& traits) override {
+    HR_ASSIGN_OR_RETURN(start_, attrs().Int("start", 0));
+    traits.spec = Spec::Tuple({TensorSpec{DType::kInt64, {}}, traits.spec});
+    return OkStatus();
+  }
+
+  StatusOr<std::vector<Needs>> Prepare() override {
+    Needs input = needs();
+    input.columns.erase(input.columns.begin());
+    return std::vector{input};
+  }
+
+  Block Numbered(Block block, Indices positions) const {
+    Column numbers;
+    if (needs().columns[0]) {
+      numbers = Column::Allocate(spec().leaves()[0], block.rows);
+      for (int64_t i = 0; i < block.rows; ++i) {
+        numbers.data<uint64_t>()[i] = static_cast<uint64_t>(start_) + positions[i];
+      }
+    }
+    block.columns.insert(block.columns.begin(), std::move(numbers));
+    return block;
+  }
+
+  StatusOr<Block> Gather(const Pass& pass, const Request& request) const override {
+    HR_ASSIGN_OR_RETURN(Block block, input().Gather(pass, request));
+    return Numbered(std::move(block), request.rows);
+  }
+
+  std::unique_ptr<Stream> OpenStream(const Pass& pass, Chance chance) const override {
+    int64_t seen = 0;
+    return Stateful(input(), pass, chance, [this, seen](Window& in, int64_t rows) mutable -> Claim {
+      HR_ASSIGN_OR_RETURN(std::optional<Block> block, in.Next(rows));
+      if (!block) return std::nullopt;
+      const Indices positions = Indices::Range(seen, block->rows);
+      seen += block->rows;
+      return Ready(Numbered(*std::move(block), positions));
+    });
+  }
+
+  int64_t start_ = 0;
+};
+
+const RegisterStep kEnumerate("enumerate", 1, RegisterStep::New<EnumerateStep>);
+
+}  // namespace
+
+Dataset Dataset::Enumerate(int64_t start, Location location) const {
+  return AddStep("enumerate", {*this}, {{"start", start}}, location);
+}
+
+}  // namespace headrace

@@ -1,0 +1,94 @@
+#include "data/steps/function_step.h"
+
+#include <algorithm>
+
+#include "data/steps/source_step.h"
+#include "runtime/builtin_ops.h"
+#include "runtime/convert.h"
+#include "runtime/function_def.h"
+#include "runtime/function_library.h"
+
+namespace headrace {
+
+Dataset FunctionStep::Add(std::string_view op, const Dataset& input, const ElementFunction& fn,
+                          Location location) {
+  HR_ASSIGN_OR_RETURN(const StepPtr plan, PlanOf(input));
+  const StatusOr<Function> function =
+      Trace(plan->spec(), fn.body(), plan->traits().lineage.draws, location);
+  HR_RETURN_IF_ERROR(At(function.status(), op, location));
+  return AddStep(op, {input}, {{"function", function->def}}, location, {}, function->captures);
+}
+
+StatusOr<Spec> FunctionStep::CheckFunction(Traits& traits) const {
+  HR_ASSIGN_OR_RETURN(const proto::FunctionDef* function, attrs().Function("function"));
+  HR_RETURN_IF_ERROR(CheckNumbering(*function));
+  const auto same = [](const TensorSpec& leaf, const proto::TensorSpec& parameter) {
+    return FromProto(parameter) == StatusOr<TensorSpec>(leaf);
+  };
+  if (!std::equal(traits.spec.leaves().begin(), traits.spec.leaves().end(),
+                  function->parameters().begin(), function->parameters().end(), same)) {
+    return SpecError("the function was not traced for ", traits.spec);
+  }
+  HR_RETURN_IF_ERROR(CheckDevice(*function));
+  VisitNodes(*recipe().def, [&](const proto::NodeDef& node) {
+    traits.reads_variables |= node.op() == kReadVariableOp;
+    const Attrs arguments(node);
+    if (!arguments.Has("draw")) return;
+    traits.random = Culprit{node.op(), FromProto(node.location())};
+    traits.seeded |= arguments.Has("seed");
+    traits.lineage.draws =
+        std::max(traits.lineage.draws, SaturatingAdd(arguments.Int("draw").value_or(0), 1));
+  });
+  return ResultSpec(*function);
+}
+
+// Functions have CPU kernels only. One that merely regroups its arguments needs none.
+Status FunctionStep::CheckDevice(const proto::FunctionDef& function) const {
+  const Traits& before = input().traits();
+  if (before.device.is_host() || function.nodes().empty()) return OkStatus();
+  const std::string rows =
+      Cat(input().culprit(), " is on ", before.device, ", placed there by ", before.placed_by);
+  std::string conflict;
+  VisitNodes(*recipe().def, [&](const proto::NodeDef& node) {
+    for (const Held& held : recipe().captures) {
+      if (node.captures().empty() || node.captures(0).generation() != held.handle.generation ||
+          node.op() == kConstantOp) {
+        continue;
+      }
+      conflict = Cat(held.handle, " is on cpu, made and placed at ", held.resource->location(),
+                     " and captured by ", node.op(), " at ", FromProto(node.location()));
+    }
+  });
+  if (conflict.empty()) {
+    const proto::NodeDef& last = function.nodes(function.nodes_size() - 1);
+    conflict = Cat(last.op(), " at ", FromProto(last.location()), " runs only on cpu");
+  }
+  return SpecError("the rows and the function are on different devices:\n    ", rows, "\n    ",
+                   conflict, "\n  Move this step before ", before.placed_by.op, '.');
+}
+
+StatusOr<Needs> FunctionStep::Compile(const std::vector<bool>& wanted) {
+  HR_ASSIGN_OR_RETURN(const proto::FunctionDef* function, attrs().Function("function"));
+  HR_ASSIGN_OR_RETURN(executable_,
+                      recipe().runtime.functions().Instantiate(Optimize(*function, wanted)));
+  // An indexed row's origin can be asked for after it fails. A stream's must come along.
+  Needs input = {.keys = needs().keys || executable_->draws(),
+                 .origins = needs().origins || traits().stream};
+  for (int i = 0; i < function->parameters_size(); ++i)
+    input.columns.push_back(executable_->reads(i));
+  return input;
+}
+
+StatusOr<std::vector<Column>> FunctionStep::Run(const Pass& pass, const Block& block) const {
+  StatusOr<std::vector<Column>> results = executable_->Run(block, pass.snapshots);
+  if (results.ok() || !block.origins.present()) return results;
+  const Chunk good =
+      RunUntilError(block.rows, [&](int64_t first, int64_t count) -> StatusOr<Block> {
+        HR_RETURN_IF_ERROR(executable_->Run(block.Slice(first, count), pass.snapshots).status());
+        return Block{count};
+      });
+  if (good.status.ok()) return results;
+  return WithOrigin(good.status, pass, block.origins, good.block.rows);
+}
+
+}  // namespace headrace

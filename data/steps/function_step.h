@@ -1,0 +1,34 @@
+// What map and filter share: a traced function, run on each block.
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "data/plan/dataset_state.h"
+#include "runtime/executable.h"
+
+namespace headrace {
+
+class FunctionStep : public Step {
+ public:
+  // Traces `fn` on `input`'s elements and adds the step `op`.
+  static Dataset Add(std::string_view op, const Dataset& input, const ElementFunction& fn,
+                     Location location);
+
+ protected:
+  // Checks the function against the input, records its draws in `traits`, and returns its result.
+  StatusOr<Spec> CheckFunction(Traits& traits) const;
+  // Compiles it for the `wanted` results, and returns what it and later steps need of the input,
+  // other than columns that pass through.
+  StatusOr<Needs> Compile(const std::vector<bool>& wanted);
+  // The error is that of the first row that fails, and names its source row if the block can.
+  StatusOr<std::vector<Column>> Run(const Pass& pass, const Block& block) const;
+
+ private:
+  Status CheckDevice(const proto::FunctionDef& function) const;
+
+  std::shared_ptr<const Executable> executable_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,46 @@
+#include "data/plan/streams.h"
+#include "data/steps/function_step.h"
+
+namespace headrace {
+namespace {
+
+class MapStep : public FunctionStep {
+  Status Check(Traits& traits) override {
+    HR_ASSIGN_OR_RETURN(traits.spec, CheckFunction(traits));
+    return OkStatus();
+  }
+
+  StatusOr<std::vector<Needs>> Prepare() override {
+    HR_ASSIGN_OR_RETURN(const Needs input, Compile(needs().columns));
+    return std::vector{input};
+  }
+
+  StatusOr<Block> Apply(const Pass& pass, const Block& block) const {
+    HR_ASSIGN_OR_RETURN(std::vector<Column> results, Run(pass, block));
+    return Block{block.rows, std::move(results), block.keys, block.origins};
+  }
+
+  StatusOr<Block> Gather(const Pass& pass, const Request& request) const override {
+    HR_ASSIGN_OR_RETURN(const Block block, input().Gather(pass, request));
+    StatusOr<Block> result = Apply(pass, block);
+    if (result.ok() || block.origins.present()) return result;
+    Request again = request;
+    again.origins = true;
+    return Gather(pass, again);
+  }
+
+  std::unique_ptr<Stream> OpenStream(const Pass& pass, Chance chance) const override {
+    return Transformed(input().Open(pass, chance),
+                       [this, &pass](const Block& block) { return Apply(pass, block); });
+  }
+};
+
+const RegisterStep kMap("map", 1, RegisterStep::New<MapStep>);
+
+}  // namespace
+
+Dataset Dataset::Map(const ElementFunction& fn, Location location) const {
+  return FunctionStep::Add("map", *this, fn, location);
+}
+
+}  // namespace headrace

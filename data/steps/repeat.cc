@@ -1,0 +1,87 @@
+#include "data/plan/dataset_state.h"
+#include "data/plan/streams.h"
+
+namespace headrace {
+namespace {
+
+class RepeatStream : public Stream {
+ public:
+  RepeatStream(const Step& input, const Pass& pass, Chance chance, int64_t count)
+      : input_(input), pass_(pass), chance_(chance), count_(count) {}
+
+  Claim Next(int64_t rows) override {
+    if (!window_) {
+      if (round_ == count_) return std::nullopt;
+      window_.emplace(input_.Open(pass_, chance_.Round(round_++)), pass_.schedule);
+      empty_ = true;
+    }
+    HR_ASSIGN_OR_RETURN(std::optional<Block> block, window_->Next(rows));
+    if (block) {
+      empty_ &= block->rows == 0;
+      return Ready(*std::move(block));
+    }
+    window_.reset();
+    // Repeating nothing for ever would hang.
+    return empty_ && count_ == kEndless ? std::nullopt : NothingYet();
+  }
+
+ private:
+  const Step& input_;
+  const Pass& pass_;
+  Chance chance_;
+  int64_t count_;
+  int64_t round_ = 0;
+  bool empty_ = true;
+  std::optional<Window> window_;
+};
+
+class RepeatStep : public Step {
+  Status Check(Traits& traits) override {
+    HR_ASSIGN_OR_RETURN(count_, attrs().Int("count", kEndless));
+    if (count_ < 0) return SpecError("cannot repeat ", count_, " times");
+    traits.endless = count_ == kEndless || (traits.endless && count_ > 0);
+    traits.repeated = true;
+    return OkStatus();
+  }
+
+  StatusOr<int64_t> Count(const Pass& pass, int64_t limit) const override {
+    HR_ASSIGN_OR_RETURN(const int64_t once, input().Length(pass, limit));
+    return SaturatingMul(once, count_);
+  }
+
+  StatusOr<Block> Gather(const Pass& pass, const Request& request) const override {
+    const int64_t end = request.end();
+    HR_ASSIGN_OR_RETURN(const int64_t length, input().Length(pass, end));
+    if (length == end) return input().Gather(pass, request);
+    RequestBuilder rows;
+    // Neighbours are usually in one round, which saves a division and two hashes a row.
+    int64_t round = 0;
+    Chance chance = request.chance;
+    for (int64_t i = 0; i < request.rows.count; ++i) {
+      const int64_t row = request.rows[i];
+      if (request.chances != nullptr || row < round * length || row - round * length >= length) {
+        round = row / length;
+        chance = request.chance_of(i).Round(round);
+      }
+      rows.Add(row - round * length, chance);
+    }
+    return input().Gather(pass, rows.Build(request));
+  }
+
+  std::unique_ptr<Stream> OpenStream(const Pass& pass, Chance chance) const override {
+    return std::make_unique<RepeatStream>(input(), pass, chance, count_);
+  }
+
+  int64_t count_ = 0;
+};
+
+const RegisterStep kRepeat("repeat", 1, RegisterStep::New<RepeatStep>);
+
+}  // namespace
+
+Dataset Dataset::Repeat(std::optional<int64_t> count, Location location) const {
+  if (count == -1) count.reset();  // tf.data's other way to say "for ever"
+  return AddStep("repeat", {*this}, {{"count", count}}, location);
+}
+
+}  // namespace headrace

@@ -1,0 +1,87 @@
+#include "data/steps/source_step.h"
+
+#include <bit>
+
+#include "data/plan/dataset_state.h"
+
+namespace headrace {
+namespace {
+
+// Reads a Source, and gives each row its key and its origin.
+class SourceStep : public Step {
+ public:
+  std::string Describe() const override { return source_->Describe(); }
+
+  const Source& Seen(const Pass& pass) const {
+    return static_cast<const Source&>(pass.snapshots.Of(*source_));
+  }
+
+  StatusOr<Block> Gather(const Pass& pass, const Request& request) const override {
+    const Source& source = Seen(pass);
+    const Indices rows = request.rows;
+    StatusOr<std::vector<Column>> columns = source.Read(rows, needs().columns);
+    if (!columns.ok()) return Own(columns.status());
+    Block block = {rows.count, *std::move(columns)};
+    if (needs().keys) {
+      // Rows that were materialized after some draws must not meet the same keys again.
+      const uint64_t lineage = Mix(source.lineage().draws);
+      block.keys = Column::Allocate({DType::kUInt64, {}}, rows.count);
+      for (int64_t i = 0; i < rows.count; ++i) {
+        block.keys.data<uint64_t>()[i] = Fold(request.chance_of(i).salt ^ lineage, rows[i]);
+      }
+    }
+    if (needs().origins || request.origins) {
+      block.origins = Column::Allocate({DType::kInt64, {2}}, rows.count);
+      auto* next = block.origins.data<int64_t>();
+      for (int64_t i = 0; i < rows.count; ++i) {
+        *next++ = std::bit_cast<int64_t>(this);
+        *next++ = rows[i];
+      }
+    }
+    return block;
+  }
+
+ private:
+  Status Check(Traits& traits) override {
+    const std::vector<Held>& captures = recipe().captures;
+    if (captures.size() != 1 || captures[0].resource->type() != Source::kType) {
+      return ResourceError("a source step reads one dataset");
+    }
+    source_ = static_cast<const Source*>(captures[0].resource.get());
+    traits.spec = source_->spec();
+    traits.device = source_->device();
+    traits.placed_by = culprit();
+    traits.lineage = source_->lineage();
+    traits.swappable = source_->Snapshot() != nullptr;
+    return OkStatus();
+  }
+
+  StatusOr<int64_t> Count(const Pass& pass, int64_t limit) const override {
+    StatusOr<int64_t> length = Seen(pass).Length(limit);
+    return length.ok() ? length : Own(length.status());
+  }
+
+  const Source* source_ = nullptr;
+};
+
+const RegisterStep kSource("source", 0, RegisterStep::New<SourceStep>);
+
+}  // namespace
+
+Status WithOrigin(const Status& status, const Pass& pass, const Column& origins, int64_t row) {
+  if (!origins.present()) return status;
+  const std::span<const int64_t> origin = origins.row<const int64_t>(row);
+  const auto* step = std::bit_cast<const SourceStep*>(origin[0]);
+  return Annotate(status,
+                  Cat("for ", step->Seen(pass).DescribeRow(origin[1]), " (", step->culprit(), ')'));
+}
+
+Dataset FromSource(std::string_view step, StatusOr<SourcePtr> source, Location location) {
+  HR_RETURN_IF_ERROR(At(source.status(), step, location));
+  if (*source == nullptr) return At(SpecError("the source is null"), step, location);
+  const StatusOr<Held> held = AddResource(*std::move(source));
+  HR_RETURN_IF_ERROR(At(held.status(), step, location));
+  return AddStep("source", {}, {{"name", step}}, location, {*held});
+}
+
+}  // namespace headrace

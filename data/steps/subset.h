@@ -1,0 +1,26 @@
+// Steps that keep some rows of an indexed input.
+#pragma once
+
+#include <span>
+
+#include "data/plan/dataset_state.h"
+
+namespace headrace {
+
+// Membership is fixed: the rows are chosen from epoch 0's order, so a train/validation cut cannot
+// leak. If that order was shuffled, later epochs permute the rows kept. Draws follow the true
+// epoch.
+class SubsetStep : public Step {
+ public:
+  StatusOr<Block> Gather(const Pass& pass, const Request& request) const override;
+
+ protected:
+  // Turns positions in this step into positions in its input.
+  virtual Status Locate(const Pass& pass, std::span<int64_t> rows) const = 0;
+  // Whether a position holds to its row in every epoch: after repeat it need not.
+  virtual bool FixesMembership() const { return traits().shuffle_key && !traits().repeated; }
+  // How many earlier positions have the same row as this one.
+  virtual int64_t Occurrence(int64_t /*position*/) const { return 0; }
+};
+
+}  // namespace headrace
