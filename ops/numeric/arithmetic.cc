@@ -39,9 +39,9 @@ StatusOr<Lowered> LowerAdd(const Call& call, const Loops& loops) {
   HR_ASSIGN_OR_RETURN(Shape shape, BroadcastShape(call.operands));
   return Lowered({dtype, std::move(shape)}, Concatenate);
 }
-const RegisterOp kAdd = Ufunc("add", Binary<Add>(kBoolsAndNumbers), LowerAdd);
+const RegisterOp kAdd = Ufunc("add", Binary<scalar::Add>(kBoolsAndNumbers), LowerAdd);
 
-const RegisterOp kMultiply = Ufunc("multiply", Binary<Multiply>(kBoolsAndNumbers));
+const RegisterOp kMultiply = Ufunc("multiply", Binary<scalar::Multiply>(kBoolsAndNumbers));
 
 StatusOr<Lowered> RefuseBools(const Call& call, const Loops& loops) {
   HR_ASSIGN_OR_RETURN(const DType dtype, ResultType(call.operands));
@@ -77,8 +77,8 @@ struct Sign {
 };
 const RegisterOp kSign = Ufunc("sign", Unary<Sign>(kNumbers), RefuseBools);
 
-const RegisterOp kAbsolute = Ufunc("absolute", Unary<Absolute>(kBoolsAndNumbers));
-const RegisterOp kFabs = Ufunc("fabs", Unary<Absolute>(kFloats));
+const RegisterOp kAbsolute = Ufunc("absolute", Unary<scalar::Absolute>(kBoolsAndNumbers));
+const RegisterOp kFabs = Ufunc("fabs", Unary<scalar::Absolute>(kFloats));
 
 struct CopySign {
   HR_HOST_DEVICE auto operator()(auto a, auto b) const { return std::copysign(a, b); }
@@ -93,8 +93,8 @@ struct Heaviside {
 };
 const RegisterOp kHeaviside = Ufunc("heaviside", Binary<Heaviside>(kFloats));
 
-const RegisterOp kMaximum = Ufunc("maximum", Binary<Maximum>(kBoolsAndNumbers));
-const RegisterOp kMinimum = Ufunc("minimum", Binary<Minimum>(kBoolsAndNumbers));
+const RegisterOp kMaximum = Ufunc("maximum", Binary<scalar::Maximum>(kBoolsAndNumbers));
+const RegisterOp kMinimum = Ufunc("minimum", Binary<scalar::Minimum>(kBoolsAndNumbers));
 
 template <typename Extreme>
 struct SkipNan {
@@ -106,8 +106,8 @@ template <typename Extreme>
 Loops SkippingNan() {
   return Chain({Binary<Extreme>(kBools + kIntegers), Binary<SkipNan<Extreme>>(kFloats)});
 }
-const RegisterOp kFmax = Ufunc("fmax", SkippingNan<Maximum>());
-const RegisterOp kFmin = Ufunc("fmin", SkippingNan<Minimum>());
+const RegisterOp kFmax = Ufunc("fmax", SkippingNan<scalar::Maximum>());
+const RegisterOp kFmin = Ufunc("fmin", SkippingNan<scalar::Minimum>());
 
 }  // namespace
 }  // namespace headrace::ops

@@ -62,7 +62,7 @@ const RegisterOp kRightShift = Ufunc("right_shift", Binary<RightShift>(kIntegers
 struct BitCount {
   template <typename T>
   HR_HOST_DEVICE uint8_t operator()(T x) const {
-    return std::popcount(static_cast<std::make_unsigned_t<T>>(Absolute()(x)));
+    return std::popcount(static_cast<std::make_unsigned_t<T>>(scalar::Absolute()(x)));
   }
 };
 const RegisterOp kBitwiseCount = Ufunc("bitwise_count", Unary<BitCount>(kIntegers));

@@ -26,7 +26,9 @@ template <typename To>
 struct CastTo {
   template <typename From>
   HR_HOST_DEVICE To operator()(From x) const {
-    if constexpr (std::is_integral_v<From> || !IsInteger(DTypeOf<To>())) {
+    if constexpr (std::is_same_v<From, bool>) {
+      return x ? To(1) : To(0);
+    } else if constexpr (std::is_integral_v<From> || !IsInteger(DTypeOf<To>())) {
       return static_cast<To>(x);
     } else if constexpr (std::is_same_v<To, uint64_t>) {
       constexpr From kHalf = 0x1p63;
@@ -40,17 +42,34 @@ struct CastTo {
   }
 };
 
-template <typename Half>
-struct Widen {
+// Of Eigen's four conversions, the two that vectorize are used.
+struct WidenFloat16 {
   HR_HOST_DEVICE float operator()(uint16_t bits) const {
-    return static_cast<float>(Eigen::numext::bit_cast<Half>(bits));
+    return static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(bits));
   }
 };
 
-template <typename Half>
-struct Narrow {
+struct WidenBFloat16 {
+  HR_HOST_DEVICE float operator()(uint16_t bits) const {
+    return std::bit_cast<float>(uint32_t{bits} << 16);
+  }
+};
+
+struct NarrowToFloat16 {
   HR_HOST_DEVICE uint16_t operator()(float x) const {
-    return Eigen::numext::bit_cast<uint16_t>(Half(x));
+    const auto bits = [](float number) { return std::bit_cast<uint32_t>(number); };
+    const float size = std::fabs(x) < 0x1p16F ? std::fabs(x) : 0x1p16F;  // which becomes infinity
+    const uint32_t power = std::max(bits(size) & bits(INFINITY), bits(0x1p-14F));
+    // Adding this rounds off the 13 bits that are dropped, and leaves the rest at the bottom.
+    const float rounder = std::bit_cast<float>(power) * 0x1p13F;
+    const uint32_t half = ((power - bits(0x1p-14F)) >> 13) + (bits(size + rounder) - bits(rounder));
+    return (bits(x) >> 31 << 15) | (IsNan(x) ? 0x7E00 : half);
+  }
+};
+
+struct NarrowToBFloat16 {
+  HR_HOST_DEVICE uint16_t operator()(float x) const {
+    return Eigen::numext::bit_cast<uint16_t>(Eigen::bfloat16(x));
   }
 };
 
@@ -66,10 +85,10 @@ struct RoundToOdd {
 
 // One of the types is float32 if the other is a half.
 Loop FindLoop(DType from, DType to) {
-  if (from == kFloat16) return kLoop<Widen<Eigen::half>, uint16_t>;
-  if (from == kBFloat16) return kLoop<Widen<Eigen::bfloat16>, uint16_t>;
-  if (to == kFloat16) return kLoop<Narrow<Eigen::half>, float>;
-  if (to == kBFloat16) return kLoop<Narrow<Eigen::bfloat16>, float>;
+  if (from == kFloat16) return kLoop<WidenFloat16, uint16_t>;
+  if (from == kBFloat16) return kLoop<WidenBFloat16, uint16_t>;
+  if (to == kFloat16) return kLoop<NarrowToFloat16, float>;
+  if (to == kBFloat16) return kLoop<NarrowToBFloat16, float>;
   return kBoolsAndNumbers.Visit(from, [&]<typename From>(From) {
     return kBoolsAndNumbers.Visit(to, []<typename To>(To) {
       // Where the sign of the result changes no bit, one loop serves both.

@@ -37,7 +37,8 @@ struct DivideIntegers {
 
   template <typename T, std::enable_if_t<sizeof(T) == 8, int> = 0>
   HR_HOST_DEVICE static bool Covers(T a, T b) {
-    return (Wrapping(Absolute()(a)) | Wrapping(Absolute()(b))) < (uint64_t{1} << 52);
+    constexpr uint64_t kOffset = std::is_signed_v<T> ? uint64_t{1} << 51 : 0;
+    return ((Wrapping(a) + kOffset) | (Wrapping(b) + kOffset)) < (uint64_t{1} << 52);
   }
   template <typename T>
   HR_HOST_DEVICE static T Rare(T a, T b) {
@@ -89,7 +90,7 @@ const RegisterComposite kDivmod("divmod", {.operands = 2},
 struct Reciprocal {
   template <typename T>
   HR_HOST_DEVICE T operator()(T x) const {
-    if constexpr (std::is_integral_v<T>) return Absolute()(x) == 1 ? x : 0;
+    if constexpr (std::is_integral_v<T>) return scalar::Absolute()(x) == 1 ? x : 0;
     return 1 / x;
   }
 };
@@ -97,7 +98,7 @@ const RegisterOp kReciprocal = Ufunc("reciprocal", Unary<Reciprocal>(kNumbers));
 
 template <typename T>
 HR_HOST_DEVICE uint64_t Magnitude(T x) {
-  return static_cast<std::make_unsigned_t<T>>(Absolute()(x));
+  return static_cast<std::make_unsigned_t<T>>(scalar::Absolute()(x));
 }
 
 struct Gcd : ScalarOnly {

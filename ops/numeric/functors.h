@@ -6,7 +6,7 @@
 
 #include "ops/numeric/types.h"
 
-namespace headrace::ops {
+namespace headrace::ops::scalar {
 
 struct Add {
   template <typename T>
@@ -50,4 +50,4 @@ struct Absolute {
   }
 };
 
-}  // namespace headrace::ops
+}  // namespace headrace::ops::scalar

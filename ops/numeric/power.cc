@@ -13,7 +13,9 @@ namespace {
 
 // These two also stand in for `power` with a constant exponent, which they ignore.
 struct Square {
-  HR_HOST_DEVICE auto operator()(auto x, auto... /*exponent*/) const { return Multiply()(x, x); }
+  HR_HOST_DEVICE auto operator()(auto x, auto... /*exponent*/) const {
+    return scalar::Multiply()(x, x);
+  }
 };
 const RegisterOp kSquare = Ufunc("square", Unary<Square>(kNumbers));
 
@@ -40,7 +42,7 @@ struct Power : ScalarOnly {
   HR_HOST_DEVICE T operator()(T base, T exponent) const {
     T result = 1;
     for (; exponent > 0; exponent >>= 1, base = Square()(base)) {
-      if (exponent & 1) result = Multiply()(result, base);
+      if (exponent & 1) result = scalar::Multiply()(result, base);
     }
     return result;
   }
