@@ -3,6 +3,25 @@
 #include <cstring>
 
 namespace headrace {
+namespace {
+
+// How many of the `most` rows at the start of `list` are consecutive.
+int64_t CountConsecutive(const int64_t* list, int64_t most) {
+  int64_t count = 1;
+  if (most == 1 || list[1] != list[0] + 1) return count;
+  // Windows make long runs, so test whole groups in a loop that compiles to vector code.
+  constexpr int64_t kGroup = 32;
+  for (; count + kGroup <= most; count += kGroup) {
+    int64_t gaps = 0;
+#pragma GCC unroll 16
+    for (int64_t i = count; i < count + kGroup; ++i) gaps |= list[i] - list[i - 1] - 1;
+    if (gaps != 0) break;
+  }
+  while (count < most && list[count] == list[0] + count) ++count;
+  return count;
+}
+
+}  // namespace
 
 bool ChunkMap::Add(int64_t rows) {
   if (rows >= kEndless - starts_.back()) return false;
@@ -26,8 +45,7 @@ Runs ChunkMap::Find(Indices rows) const {
     const int64_t row = rows[done];
     Run run = Find(row);
     const int64_t most = std::min(rows.count - done, starts_[run.part + 1] - row);
-    if (rows.is_range()) run.count = most;
-    while (run.count < most && rows.list[done + run.count] == row + run.count) ++run.count;
+    run.count = rows.is_range() ? most : CountConsecutive(rows.list + done, most);
     runs.push_back(run);
     done += run.count;
   }

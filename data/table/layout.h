@@ -50,7 +50,7 @@ inline constexpr int64_t kOffsetBytes = sizeof(int64_t);
 template <typename T>
 T LoadItem(const void* array, int64_t index) {
   T item;
-  std::memcpy(&item, static_cast<const char*>(array) + index * sizeof(T), sizeof(T));
+  std::memcpy(&item, static_cast<const char*>(array) + index * int64_t{sizeof(T)}, sizeof(T));
   return item;
 }
 
