@@ -1,0 +1,167 @@
+#include "data/store/draft.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <mutex>
+#include <vector>
+
+namespace headrace::store {
+namespace {
+
+// A forked child shares its parent's flocks, and would keep one alive after the parent was killed.
+// So drafts are opened here, and a child closes them at once.
+class OpenDrafts {
+ public:
+  static OpenDrafts& Get() {
+    static OpenDrafts& drafts = *new OpenDrafts;
+    return drafts;
+  }
+
+  int Open(const std::string& path, int flags, mode_t mode) {
+    std::lock_guard lock(mutex_);
+    files_.reserve(files_.size() + 1);
+    const int file = open(path.c_str(), flags | O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, mode);
+    if (file >= 0) files_.push_back(file);
+    return file;
+  }
+
+  void Close(int file) {
+    {
+      std::lock_guard lock(mutex_);
+      if (std::erase(files_, file) == 0) return;
+    }
+    flock(file, LOCK_UN);
+    close(file);
+  }
+
+ private:
+  OpenDrafts() {
+    pthread_atfork([] { Get().mutex_.lock(); }, [] { Get().mutex_.unlock(); },
+                   [] {
+                     for (const int file : Get().files_) close(file);
+                     Get().files_.clear();
+                     Get().mutex_.unlock();
+                   });
+  }
+
+  std::mutex mutex_;
+  std::vector<int> files_;
+};
+
+// Targets whose names are cut to the same draft merely take turns.
+std::string Beside(const std::filesystem::path& target, std::string_view suffix) {
+  constexpr size_t kLongest = 240;
+  return target.parent_path() / Cat('.', target.filename().native().substr(0, kLongest), suffix);
+}
+
+}  // namespace
+
+Draft::Draft(const std::filesystem::path& target, int file)
+    : target_(target),
+      path_(Beside(target, ".draft")),
+      spill_path_(Beside(target, ".spill")),
+      process_(getpid()),
+      file_(file) {}
+
+StatusOr<std::unique_ptr<Draft>> Draft::TryLock(const std::filesystem::path& target) {
+  const int file = OpenDrafts::Get().Open(Beside(target, ".draft"), 0, 0666);
+  if (file < 0) return FileError(errno, "write", target.native());
+  std::unique_ptr<Draft> draft(new Draft(target, file));
+  if (flock(file, LOCK_EX | LOCK_NB) != 0) {
+    if (errno == EWOULDBLOCK) return nullptr;
+    return FileError(errno, "lock", draft->path_);
+  }
+  // The last holder may have published or removed this file since it was opened.
+  struct stat held;
+  struct stat named;
+  if (fstat(file, &held) != 0) return draft->Failed();
+  if (stat(draft->path_.c_str(), &named) != 0 || named.st_ino != held.st_ino) return nullptr;
+  draft->owns_name_ = true;
+  unlink(draft->spill_path_.c_str());
+  return draft;
+}
+
+void Draft::Tidy(const std::filesystem::path& target) {
+  if (access(Beside(target, ".draft").c_str(), W_OK) == 0) TryLock(target).IgnoreError();
+}
+
+Draft::~Draft() {
+  if (getpid() != process_) return;
+  if (owns_name_) unlink(path_.c_str());
+  OpenDrafts::Get().Close(spill_);
+  OpenDrafts::Get().Close(file_);
+}
+
+Status Draft::Failed() const { return FileError(errno, "write", target_.native()); }
+
+Status Draft::Start() {
+  // A private store stays private. Only its owner can say so of a draft that was taken over.
+  struct stat old;
+  if (stat(target_.c_str(), &old) == 0) fchmod(file_, (old.st_mode & 0777) | S_IRUSR | S_IWUSR);
+  return ftruncate(file_, 0) == 0 ? OkStatus() : Failed();
+}
+
+Status Draft::Write(int file, std::string_view bytes, int64_t& size) const {
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(file, bytes.data(), bytes.size(), size);
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) return Failed();
+    bytes.remove_prefix(written);
+    size += written;
+  }
+  return OkStatus();
+}
+
+Status Draft::Append(std::string_view bytes) {
+  const int64_t start = size_;
+  HR_RETURN_IF_ERROR(Write(file_, bytes, size_));
+  // The disk works while later rows are made, and leaves little for Publish to wait for.
+  sync_file_range(file_, start, size_ - start, SYNC_FILE_RANGE_WRITE);
+  return OkStatus();
+}
+
+StatusOr<int64_t> Draft::Spill(std::string_view bytes) {
+  if (spill_ < 0) {
+    spill_ = OpenDrafts::Get().Open(spill_path_, O_EXCL, 0600);
+    if (spill_ < 0) return Failed();
+    unlink(spill_path_.c_str());
+  }
+  const int64_t position = spill_size_;
+  HR_RETURN_IF_ERROR(Write(spill_, bytes, spill_size_));
+  return position;
+}
+
+Status Draft::Unspill(int64_t position, std::span<char> out) {
+  for (size_t done = 0; done < out.size();) {
+    const ssize_t got = pread(spill_, &out[done], out.size() - done, position + done);
+    if (got < 0 && errno == EINTR) continue;
+    if (got <= 0) return FileError(got == 0 ? EIO : errno, "write", target_.native());
+    done += got;
+  }
+  // Frees the space, so that the disk need not hold the bytes twice.
+  constexpr size_t kWorthFreeing = 256 << 10;
+  if (out.size() >= kWorthFreeing) {
+    fallocate(spill_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, position, out.size());
+  }
+  return OkStatus();
+}
+
+Status Draft::Publish() {
+  if (fsync(file_) != 0 || std::rename(path_.c_str(), target_.c_str()) != 0) return Failed();
+  owns_name_ = false;
+  // The store is whole either way, and not every file system can sync a folder.
+  const int folder = open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder >= 0) {
+    fsync(folder);
+    close(folder);
+  }
+  return OkStatus();
+}
+
+}  // namespace headrace::store

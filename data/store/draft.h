@@ -1,0 +1,61 @@
+// A file that is being built to take another's place, which is also the lock on building it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "resources/status.h"
+
+namespace headrace::store {
+
+// The draft of "train.hr" is ".train.hr.draft". Its builder holds an flock on it, which ends with
+// the process, and renaming it both publishes the store and removes the lock. A draft that nobody
+// holds was left by a process that was killed, and the next builder takes it over.
+class Draft {
+ public:
+  // Null if another thread or process holds the draft. `target` is no link, and its folder exists.
+  static StatusOr<std::unique_ptr<Draft>> TryLock(const std::filesystem::path& target);
+  // Removes a draft that nobody holds, if that is allowed.
+  static void Tidy(const std::filesystem::path& target);
+
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  // Removes the draft, unless it was published.
+  ~Draft();
+
+  const std::string& path() const { return path_; }
+
+  // Empties the draft. Call it before the others.
+  Status Start();
+  Status Append(std::string_view bytes);
+  // Puts bytes aside in a second file, which has no name, and returns where.
+  StatusOr<int64_t> Spill(std::string_view bytes);
+  // Takes back what was put aside. Each byte can be taken once.
+  Status Unspill(int64_t position, std::span<char> out);
+  // Syncs the draft, renames it to the target, and syncs the folder.
+  Status Publish();
+
+ private:
+  Draft(const std::filesystem::path& target, int file);
+
+  Status Write(int file, std::string_view bytes, int64_t& size) const;
+  Status Failed() const;
+
+  const std::filesystem::path target_;
+  const std::string path_;
+  const std::string spill_path_;
+  const pid_t process_;
+  const int file_;
+  int spill_ = -1;
+  int64_t size_ = 0;
+  int64_t spill_size_ = 0;
+  bool owns_name_ = false;
+};
+
+}  // namespace headrace::store

@@ -1,0 +1,71 @@
+#include "data/store/store_source.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "data/store/format.h"
+#include "data/store/store_file.h"
+
+namespace headrace::store {
+namespace {
+
+class StoreSource final : public TableSource {
+ public:
+  StoreSource(Table table, std::shared_ptr<const StoreFile> file)
+      : TableSource(std::move(table)), file_(std::move(file)) {}
+
+  StatusOr<std::vector<Column>> Read(Indices rows, const std::vector<bool>& wanted) const override {
+    StatusOr<std::vector<Column>> columns = TableSource::Read(rows, wanted);
+    // A change explains any other error, so it comes first.
+    Status status = columns.ok() ? file_->watched().Check() : file_->watched().file().Check();
+    if (!status.ok()) columns = std::move(status);
+    return columns;
+  }
+
+  // The path, and a digest of all that decides the rows. The plan that made them does not.
+  StatusOr<State> Save() const override {
+    HR_RETURN_IF_ERROR(file_->watched().file().Check());
+    proto::StoreFooter contents = file_->footer();
+    contents.clear_fingerprint();
+    contents.clear_plan();
+    const Digest digest = Digest::Of(contents.SerializeAsString());
+    return State{"store",
+                 {Tensor::String(file_->stamp().path, DType::kBytes),
+                  Tensor::Vector<uint64_t>({digest.low, digest.high})}};
+  }
+
+ private:
+  std::shared_ptr<const StoreFile> file_;
+};
+
+StatusOr<ResourcePtr> RestoreStore(const std::vector<Tensor>& saved) {
+  if (saved.size() != 2 || saved[0].spec() != TensorSpec{DType::kBytes}) {
+    return DataError("a saved store is damaged");
+  }
+  const std::string path(saved[0].values<std::string_view>()[0]);
+  HR_ASSIGN_OR_RETURN(SourcePtr source, OpenSource(path));
+  HR_ASSIGN_OR_RETURN(const Resource::State now, source->Save());
+  const std::span before = saved[1].values<uint64_t>();
+  const std::span after = now.tensors[1].values<uint64_t>();
+  if (!std::equal(before.begin(), before.end(), after.begin(), after.end())) {
+    return DataError("the store ", path, " has changed since this dataset was saved. ",
+                     "Open it again to read it as it is now");
+  }
+  return source;
+}
+
+const RegisterRestore kStore("store", RestoreStore);
+
+}  // namespace
+
+StatusOr<SourcePtr> MakeSource(std::shared_ptr<const StoreFile> file) {
+  HR_ASSIGN_OR_RETURN(Table table, file->MakeTable());
+  return std::make_shared<StoreSource>(std::move(table), std::move(file));
+}
+
+StatusOr<SourcePtr> OpenSource(const std::string& path) {
+  HR_ASSIGN_OR_RETURN(std::shared_ptr<const StoreFile> file, StoreFile::Open(path, path));
+  return MakeSource(std::move(file));
+}
+
+}  // namespace headrace::store
