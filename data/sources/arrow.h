@@ -9,8 +9,8 @@
 
 namespace headrace {
 
-// What a missing value becomes: a scalar constant for each column that has one. A field of a struct
-// column is named "column.field".
+// What a missing value becomes: a scalar constant, or for a column of lists a list. A field of a
+// struct column is named "column.field".
 using ColumnDefaults = std::map<std::string, Value>;
 
 // A dict for each row of the stream's record batches, whose memory is shared. Reads `stream` to its

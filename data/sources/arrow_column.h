@@ -1,0 +1,18 @@
+// One leaf of one Arrow record batch, in a table's layout.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "data/sources/arrow_schema.h"
+#include "data/table/layout.h"
+
+namespace headrace::arrow_import {
+
+// Shares the batch's numbers and characters where it can. `first_row` is the batch's place in its
+// table, for messages. May throw AllocationError.
+StatusOr<ColumnArrays> ImportColumn(const Leaf& leaf,
+                                    const std::shared_ptr<const ArrowArray>& batch,
+                                    int64_t first_row);
+
+}  // namespace headrace::arrow_import

@@ -1,0 +1,51 @@
+// What an Arrow schema's columns become.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/sources/arrow.h"
+
+namespace headrace::arrow_import {
+
+// One level of an Arrow type.
+struct Level {
+  enum Kind {
+    // These lead to another level.
+    kStruct,
+    kDictionary,
+    kList,
+    kListView,
+    kFixedList,
+    // These end a type.
+    kNumber,
+    kBits,
+    kString,
+    kStringView,
+    kFixedString,
+  };
+
+  Kind kind;
+  // Of the items, a dictionary's indices, or the offsets of lists and strings.
+  DType stored = DType::kInt32;
+  // A struct's field number, or a fixed size.
+  int64_t number = 0;
+};
+
+// The way from a record batch down to the items of one leaf.
+struct Leaf {
+  std::string name;
+  TensorSpec spec;
+  std::vector<Level> levels;
+  bool has_default = false;
+  // Casts of the default. With none, floats have NaN and strings "" for an item.
+  std::optional<Tensor> missing_item;
+  std::optional<Tensor> missing_list;
+};
+
+// Structs become dicts, and a list of structs a dict of lists.
+StatusOr<Nest<Leaf>> ParseSchema(const ArrowSchema& schema, const ColumnDefaults& defaults,
+                                 Location location);
+
+}  // namespace headrace::arrow_import
