@@ -40,6 +40,8 @@ class Vocabulary {
   static Vocabulary FromFile(const std::string& path, const VocabularyOptions& options = {},
                              Location location = Location::Here());
   static Vocabulary Attach(const SharedName& shared, Location location = Location::Here());
+  // Around a table that was restored from what held().resource->Save() gave.
+  Vocabulary(StatusOr<Held> held, Location location);
 
   Status status() const;
   const Held& held() const { return held_; }
@@ -58,8 +60,6 @@ class Vocabulary {
   int64_t size() const;
 
  private:
-  Vocabulary(StatusOr<Held> held, Location location);
-
   const WordTable* table() const;  // null if failed
 
   Status status_;
