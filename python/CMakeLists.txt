@@ -1,0 +1,29 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+nanobind_add_module(headrace_python NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(headrace_python PRIVATE headrace Python::NumPy)
+
+# The build tree holds an importable package: the module, beside links to the sources.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/headrace)
+set_target_properties(headrace_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN)
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS headrace/*.py headrace/*.pyi headrace/py.typed)
+foreach(module IN LISTS modules)
+  cmake_path(GET module FILENAME name)
+  file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  # From bin/ to the package: in a virtual environment, in Debian's layout, and after pip --target.
+  set(lib $ORIGIN/../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR})
+  set_property(TARGET headrace_cli PROPERTY INSTALL_RPATH
+    ${lib}/site-packages/headrace ${lib}/dist-packages/headrace $ORIGIN/../headrace)
+  install(TARGETS headrace_python headrace LIBRARY DESTINATION headrace COMPONENT python)
+  install(TARGETS headrace_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+endif()

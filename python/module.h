@@ -1,0 +1,14 @@
+// The parts of headrace._core. It is private: the package checks arguments before it calls here.
+#pragma once
+
+#include "python/calls.h"
+
+namespace headrace::python {
+
+void BindTensors(nb::module_& module);
+void BindValues(nb::module_& module);
+void BindResources(nb::module_& module);
+void BindDatasets(nb::module_& module);
+void BindSteps(nb::module_& module);
+
+}  // namespace headrace::python

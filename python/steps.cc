@@ -1,0 +1,177 @@
+// Building datasets: sources and transformations.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <chrono>
+
+#include "data/dataset.h"
+#include "data/sources/arrays.h"
+#include "data/sources/arrow.h"
+#include "data/sources/npy.h"
+#include "data/sources/raw.h"
+#include "data/sources/text.h"
+#include "data/store/store.h"
+#include "python/module.h"
+#include "python/nests.h"
+#include "python/values.h"
+
+namespace headrace::python {
+namespace {
+
+using Plan = Owned<Dataset>;
+using Paths = std::vector<nb::bytes>;
+
+Plan Checked(Dataset dataset) {
+  Check(dataset.status());
+  return Plan(std::move(dataset));
+}
+
+// Any step may have to count its input's rows, and so read files.
+template <typename Work>
+Plan Build(const Work& work) {
+  return Checked(Blocking(work));
+}
+
+template <typename... Args>
+auto Bound(Dataset (Dataset::*method)(Args...) const) {
+  return [method](const Plan& self, Args... args) {
+    return Build([&] { return ((*self).*method)(args...); });
+  };
+}
+
+auto Traced(Dataset (Dataset::*method)(const ElementFunction&, Location) const) {
+  return [method](const Plan& self, nb::handle function, Location location) {
+    return Build([&] { return ((*self).*method)(BodyOf(function), location); });
+  };
+}
+
+auto Joined(Dataset (*join)(const std::vector<Dataset>&, Location)) {
+  return [join](const std::vector<Plan>& plans, Location location) {
+    std::vector<Dataset> datasets;
+    for (const Plan& plan : plans) datasets.push_back(*plan);
+    return Build([&] { return join(datasets, location); });
+  };
+}
+
+std::vector<std::string> Names(const Paths& paths) {
+  std::vector<std::string> names;
+  for (const nb::bytes& path : paths) names.push_back(StringOf(path));
+  return names;
+}
+
+auto Reader(Dataset (*read)(const std::vector<std::string>&, Location)) {
+  return [read](const Paths& paths, Location location) {
+    return Build([&, names = Names(paths)] { return read(names, location); });
+  };
+}
+
+// Rows of the flat `values`. `shapes` is an int64 matrix; `shape` has -1 where its rows differ.
+Column UnevenColumn(const Tensor& values, const Tensor& shapes, const std::vector<int64_t>& shape) {
+  return Column::RowsOf(values).Reshaped({values.dtype(), Shape(shape.begin(), shape.end())},
+                                         shapes.shape()[0], shapes.buffer());
+}
+
+Plan FromArrowCapsule(const nb::capsule& capsule, const nb::dict& values, Location location) {
+  ColumnDefaults defaults;
+  for (const auto [name, value] : values) {
+    defaults.emplace(StringOf(name), nb::cast<Value>(value));
+  }
+  auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
+  return Build([&] { return FromArrow(stream, defaults, location); });
+}
+
+// `report(rows, total, bytes)` is called at most ten times a second.
+Plan Materialize(const Plan& self, const nb::bytes& path, const std::string& device,
+                 const SharedName& shared, const std::string& version,
+                 const std::optional<nb::callable>& report, Location location) {
+  using Clock = std::chrono::steady_clock;
+  MaterializeOptions options{
+      .path = StringOf(path), .device = device, .shared = shared, .version = version};
+  if (report) {
+    options.progress = [&report, due = Clock::now()](const Progress& progress) mutable {
+      if (Clock::now() < due) return true;
+      due = Clock::now() + std::chrono::milliseconds(100);
+      return EngineCall::CallBack(
+          [&] { (*report)(progress.rows, progress.total, progress.bytes); });
+    };
+  }
+  return Build([&] { return self->Materialize(options, location); });
+}
+
+void BindSources(nb::module_& module) {
+  nb::class_<Column>(module, "Column")
+      .def_static("rows_of", &Column::RowsOf)
+      .def_static("uneven", &UnevenColumn);
+  module.def("from_columns", [](nb::handle columns, Location location) {
+    const auto nest =
+        Pack<Columns>(columns, [](nb::handle part) { return nb::cast<Column>(part); });
+    return Build([&] { return FromColumns(nest, location); });
+  });
+  module.def("range", [](int64_t n, Location location) { return Checked(Range(n, location)); });
+  module.def("from_arrow", &FromArrowCapsule);
+  module.def("read_text", Reader(&ReadText));
+  module.def("read_npy", Reader(&ReadNpy));
+  module.def("read_raw", [](const Paths& paths, std::string_view type, Location location) {
+    const DType dtype = Check(ParseDType(type));
+    return Build([&, names = Names(paths)] { return ReadRaw(names, dtype, location); });
+  });
+  module.def("open", [](const nb::bytes& path, Location location) {
+    return Build([&, name = StringOf(path)] { return Open(name, location); });
+  });
+  module.def("deserialize", [](const nb::bytes& bytes, Location location) {
+    const std::string_view plan(bytes.c_str(), bytes.size());
+    return Build([&] { return Dataset::Deserialize(plan, location); });
+  });
+  module.def("shared_dataset", [](const SharedName& shared, const std::optional<nb::object>& nest,
+                                  Location location) {
+    const auto spec = nest ? std::optional(SpecFromPython(*nest)) : std::nullopt;
+    return Build([&] { return SharedDataset(shared, spec, location); });
+  });
+}
+
+}  // namespace
+
+void BindSteps(nb::module_& module) {
+  BindSources(module);
+  module.def("zip", Joined(&Zip));
+  module.def("concat", Joined(&Concat));
+  module.def("map", Traced(&Dataset::Map));
+  module.def("filter", Traced(&Dataset::Filter));
+  module.def("repeat", Bound(&Dataset::Repeat));
+  module.def("take", Bound(&Dataset::Take));
+  module.def("skip", Bound(&Dataset::Skip));
+  module.def("shard", Bound(&Dataset::Shard));
+  module.def("slice", Bound(&Dataset::Slice));
+  module.def("enumerate", Bound(&Dataset::Enumerate));
+  module.def("window", Bound(&Dataset::Window));
+  module.def("batch", Bound(&Dataset::Batch));
+  module.def("ragged_batch", Bound(&Dataset::RaggedBatch));
+  module.def("unbatch", Bound(&Dataset::Unbatch));
+  module.def("at_epoch", Bound(&Dataset::AtEpoch));
+  module.def("to", Bound(&Dataset::To));
+  module.def("materialize", &Materialize);
+  module.def("shuffle", [](const Plan& self, std::optional<uint64_t> seed,
+                           std::optional<int64_t> buffer, Location location) {
+    return Build([&] { return self->Shuffle({.seed = seed, .buffer = buffer}, location); });
+  });
+  module.def("select", [](const Plan& self, const Tensor& indices, Location location) {
+    const std::span<int64_t> list = indices.values<int64_t>();
+    return Build([&] { return self->Select({list.begin(), list.end()}, location); });
+  });
+  module.def("padded_batch", [](const Plan& self, int64_t size, nb::handle values,
+                                bool drop_remainder, Location location) {
+    const Operand value(ValueFromPython(values), location);
+    return Build([&] { return self->PaddedBatch(size, value, drop_remainder, location); });
+  });
+  module.def("split", [](const Plan& self, const std::vector<double>& fractions, uint64_t seed,
+                         Location location) {
+    nb::list parts;
+    for (Dataset& part : Blocking([&] { return self->Split(fractions, seed, location); })) {
+      parts.append(Checked(std::move(part)));
+    }
+    return parts;
+  });
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,186 @@
+#include "python/tensors.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <cstring>
+
+#include "gpu/dlpack.h"
+#include "python/module.h"
+
+namespace headrace::python {
+namespace {
+
+constexpr int64_t kSmallBytes = 8 << 10;
+constexpr char kDlpackName[] = "dltensor";
+
+PyArray_Descr* Descriptor(DType dtype) {
+  return reinterpret_cast<PyArray_Descr*>(ToPython(dtype).ptr());
+}
+
+PyArrayObject* AsArray(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+nb::object StringToPython(std::string_view item, DType dtype) {
+  return Steal(dtype == DType::kStr ? PyUnicode_DecodeUTF8(item.data(), std::ssize(item), nullptr)
+                                    : PyBytes_FromStringAndSize(item.data(), std::ssize(item)));
+}
+
+nb::object StringsToPython(const Tensor& tensor) {
+  static Imported strings("headrace._strings", "Strings");
+  const std::span<std::string_view> items = tensor.values<std::string_view>();
+  if (tensor.shape().empty()) return StringToPython(items.front(), tensor.dtype());
+  int64_t bytes = tensor.buffer().size();
+  for (size_t i = 0; i < items.size() && bytes <= kSmallBytes; ++i) bytes += std::ssize(items[i]);
+  return (*strings)(bytes <= kSmallBytes ? tensor.Clone() : tensor);
+}
+
+nb::object NumbersToPython(const Tensor& tensor) {
+  PyArray_Descr* descriptor = Descriptor(tensor.dtype());
+  const Buffer& buffer = tensor.buffer();
+  if (tensor.shape().empty()) return Steal(PyArray_Scalar(buffer.data(), descriptor, nullptr));
+
+  const bool share = buffer.size() > kSmallBytes && !buffer.read_only();
+  Py_INCREF(descriptor);
+  nb::object array = Steal(PyArray_NewFromDescr(
+      &PyArray_Type, descriptor, tensor.shape().rank(), tensor.shape().data(), nullptr,
+      share ? buffer.data() : nullptr, share ? NPY_ARRAY_CARRAY : 0, nullptr));
+  if (share) {
+    nb::capsule owner(new Buffer(buffer),
+                      [](void* kept) noexcept { delete static_cast<Buffer*>(kept); });
+    PyArray_SetBaseObject(AsArray(array), owner.release().ptr());
+  } else if (buffer.size() > 0) {
+    std::memcpy(PyArray_DATA(AsArray(array)), buffer.data(), buffer.size());
+  }
+  return array;
+}
+
+Shape CheckedShape(const std::vector<int64_t>& dims, DType dtype) {
+  const TensorSpec spec{dtype, Shape(dims.begin(), dims.end())};
+  Check(spec.Check());
+  if (!spec.shape.fixed()) Raise(SpecError("an array cannot have the shape ", spec.shape));
+  return spec.shape;
+}
+
+// Shares memory only if `copy` is false and the array is contiguous, aligned and native.
+Tensor FromArray(nb::handle source, const std::string& type, bool copy) {
+  const DType dtype = Check(ParseDType(type));
+  if (IsString(dtype)) Raise(SpecError("expected numbers, not ", dtype));
+  PyArray_Descr* descriptor = Descriptor(dtype);
+  Py_INCREF(descriptor);
+  const nb::object object =
+      Steal(PyArray_FromAny(source.ptr(), descriptor, 0, 0, NPY_ARRAY_CARRAY_RO, nullptr));
+  PyArrayObject* array = AsArray(object);
+  const npy_intp* dims = PyArray_DIMS(array);
+  const int64_t bytes = PyArray_NBYTES(array);
+  return {{dtype, CheckedShape({dims, dims + PyArray_NDIM(array)}, dtype)},
+          copy ? Buffer::CopyOf(PyArray_DATA(array), bytes)
+               : Buffer::Wrap(PyArray_DATA(array), bytes, KeepAlive(object)).ReadOnly()};
+}
+
+Tensor FromStrings(const nb::list& items, const std::vector<int64_t>& dims,
+                   const std::string& type) {
+  const DType dtype = type == "bytes" ? DType::kBytes : DType::kStr;
+  std::vector<std::string_view> views;
+  views.reserve(items.size());
+  for (const nb::handle item : items) {
+    if (dtype == DType::kBytes && PyBytes_Check(item.ptr())) {
+      views.emplace_back(PyBytes_AS_STRING(item.ptr()), PyBytes_GET_SIZE(item.ptr()));
+      continue;
+    }
+    if (dtype == DType::kBytes || !PyUnicode_Check(item.ptr())) {
+      Raise(SpecError("item ", views.size(), " is of type ", Py_TYPE(item.ptr())->tp_name,
+                      ", but all must be ", dtype));
+    }
+    Py_ssize_t size = 0;
+    const char* text = PyUnicode_AsUTF8AndSize(item.ptr(), &size);
+    if (text == nullptr) {
+      const nb::python_error error;
+      Raise(SpecError("item ", views.size(),
+                      " is not valid Unicode: ", nb::str(error.value()).c_str()));
+    }
+    views.emplace_back(text, size);
+  }
+  const Shape shape = CheckedShape(dims, dtype);
+  if (shape.items() != views.size()) Raise(SpecError(views.size(), " items do not fill ", shape));
+  return Tensor::Strings(views, shape, dtype);
+}
+
+// The items from `first` on, in the shape `dims`.
+nb::object Part(const Tensor& tensor, int64_t first, const std::vector<int64_t>& dims) {
+  const Shape shape = CheckedShape(dims, tensor.dtype());
+  if (first < 0 || shape.items() > tensor.size() - first) {
+    Raise(
+        IndexError("there is no part of shape ", shape, " at item ", first, " of ", tensor.spec()));
+  }
+  const int64_t size = ItemSize(tensor.dtype());
+  return ToPython(Tensor({tensor.dtype(), shape},
+                         tensor.buffer().Slice(first * size, shape.items() * size),
+                         tensor.chars()));
+}
+
+nb::list StringItems(const Tensor& tensor) {
+  nb::list items;
+  for (const std::string_view item : tensor.values<std::string_view>()) {
+    items.append(StringToPython(item, tensor.dtype()));
+  }
+  return items;
+}
+
+// A consumer renames the capsule when it takes the tensor over.
+void DeleteUnconsumed(PyObject* capsule) {
+  if (PyCapsule_IsValid(capsule, kDlpackName) == 0) return;
+  DlpackDeleter()(static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule, kDlpackName)));
+}
+
+nb::object Export(const Tensor& tensor, intptr_t stream) {
+  DlpackTensor exported = Check(Blocking([&] { return ToDlpack(tensor, stream); }));
+  return Steal(PyCapsule_New(exported.release(), kDlpackName, DeleteUnconsumed));
+}
+
+}  // namespace
+
+nb::handle ToPython(DType dtype) {
+  static Imported parse("headrace._spec", "dtype_named");
+  static PyObject* known[kDTypeCount] = {};
+  PyObject*& type = known[static_cast<int>(dtype)];
+  if (type == nullptr) type = (*parse)(ToString(dtype)).release().ptr();
+  return type;
+}
+
+nb::object ToPython(const Tensor& tensor) {
+  static Imported device_array("headrace._device", "DeviceArray");
+  if (IsString(tensor.dtype())) return StringsToPython(tensor);
+  if (!tensor.device().is_host()) return (*device_array)(Tensor(tensor));
+  return NumbersToPython(tensor);
+}
+
+bool IsPlainInteger(nb::handle object) {
+  return PyLong_CheckExact(object.ptr()) || PyArray_IsScalar(object.ptr(), Integer);
+}
+
+void BindTensors(nb::module_& module) {
+  if (_import_array() < 0) nb::raise_python_error();
+  nb::class_<Tensor>(module, "Tensor")
+      .def_static("from_array", &FromArray)
+      .def_static("from_strings", &FromStrings)
+      .def_prop_ro("dtype", [](const Tensor& self) { return ToPython(self.dtype()); })
+      .def_prop_ro(
+          "shape",
+          [](const Tensor& self) {
+            return nb::tuple(nb::cast(std::vector(self.shape().begin(), self.shape().end())));
+          })
+      .def_prop_ro("device", [](const Tensor& self) { return ToString(self.device()); })
+      .def("part", &Part)
+      .def("strings", &StringItems)
+      .def("dlpack", &Export)
+      .def("dlpack_device", [](const Tensor& self) {
+        const DLDevice device = ToDlpack(self.device());
+        return nb::make_tuple(static_cast<int>(device.device_type), device.device_id);
+      });
+}
+
+}  // namespace headrace::python
