@@ -150,7 +150,7 @@ def _nan_to_num(
 def _isclose(
     a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Any:
-    b = b * 1.0 if np.isscalar(b) else value_of(b) * 1.0
+    b = np.multiply(b, 1.0) if isinstance(b, list | tuple) else b * 1.0
     close = (abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b)
     return close | np.isnan(a) & np.isnan(b) if equal_nan else close
 

@@ -66,4 +66,6 @@ class Ragged:
         return Ragged, (self.values, self.offsets, self.shapes)
 
     def __repr__(self) -> str:
-        return f"<Ragged of {len(self)} rows, {self.values.shape[0]} {dtype_name(self.dtype)} items>"
+        return (
+            f"<Ragged of {len(self)} rows, {self.values.shape[0]} {dtype_name(self.dtype)} items>"
+        )

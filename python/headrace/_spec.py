@@ -38,7 +38,8 @@ def dtype_named(name: str) -> DType:
     if name == "bfloat16":
         import ml_dtypes
 
-        return np.dtype(ml_dtypes.bfloat16)
+        bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return bfloat16
     if name in ("str", "bytes"):
         return str if name == "str" else bytes
     return np.dtype(name)

@@ -77,7 +77,7 @@ class Strings:
 
     def __iter__(self) -> Iterator[Any]:
         if self.ndim == 1:
-            return iter(self.tolist())
+            return iter(self._tensor.strings())
         return (self[row] for row in range(len(self)))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]:

@@ -37,7 +37,9 @@ def constant(value: Any, dtype: Any = None, shape: Any = None) -> Value:
     result = Value(_typed(value, dtype))
     if dtype is not None and dtype_name(dtype) != dtype_name(result.dtype):
         remedy = "" if is_string(result.dtype) else ": convert it with .astype"
-        raise spec_error(f"the value is {dtype_name(result.dtype)}, not {dtype_name(dtype)}{remedy}")
+        raise spec_error(
+            f"the value is {dtype_name(result.dtype)}, not {dtype_name(dtype)}{remedy}"
+        )
     if shape is None:
         return result
     dims = tuple(integers(shape, "shape"))

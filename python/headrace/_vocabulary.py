@@ -118,7 +118,7 @@ class Vocabulary:
         return self._table.size()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._table.reverse(symbol_of(np.arange(len(self))), here()).evaluate())
+        yield from self._table.reverse(symbol_of(np.arange(len(self))), here()).evaluate()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _load, self._table.save()

@@ -13,9 +13,9 @@ from headrace import _core, _recording
 from headrace._arguments import as_tuple, integer, integers, seed_of
 from headrace._location import here
 from headrace._numpy import axes_of, cast
-from headrace._spec import dtype_name, is_string
+from headrace._spec import dtype_name
 from headrace._tracing import body_of, symbols_of, trace
-from headrace._value import apply, results_of, symbol_of, value_of
+from headrace._value import apply, results_of, symbol_of
 
 _Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
@@ -61,9 +61,6 @@ def one_hot(indices: Any, depth: int, dtype: Any = np.float32) -> Any:
 
 def pad_to(x: Any, length: int, value: Any = 0) -> Any:
     """Pads the end of the leading axis, strings with ``""``. A longer ``x`` is an error."""
-    dtype = value_of(x).dtype
-    if is_string(dtype) and isinstance(value, int) and value == 0:
-        value = dtype()
     return apply("pad_to", x, value, length=integer(length, "length"))
 
 
@@ -91,7 +88,11 @@ def full(shape: Any, value: Any, dtype: Any = None) -> Any:
 
 
 def _nested(functions: object, build: Callable[[], Any]) -> Any:
-    return results_of(build() if _recording.current() else trace(functions, build))
+    if _recording.current():
+        return results_of(build())
+    # On plain values, it runs as the function of a dataset of one row.
+    row = _core.range(1, here())
+    return trace(functions, lambda: _core.map(row, lambda _: build(), here()))[0]
 
 
 def cond(pred: Any, then_fn: Callable[[], Any], else_fn: Callable[[], Any]) -> Any:

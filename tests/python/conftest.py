@@ -1,0 +1,38 @@
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+import headrace as hr
+
+
+@pytest.fixture(autouse=True)
+def _forget_shared_names():
+    yield
+    hr.reset()
+
+
+@pytest.fixture
+def run_script():
+    """Runs Python code in a process of its own, which must exit cleanly, and gives its output."""
+
+    def run(code, *arguments):
+        script = "import numpy as np, headrace as hr\n" + textwrap.dedent(code)
+        command = [sys.executable, "-c", script, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout.strip()
+
+    return run
+
+
+@pytest.fixture
+def line():
+    """Gives the caller's "file:line", or that of a line near it."""
+
+    def name(offset=0):
+        frame = sys._getframe(1)
+        return f"{frame.f_code.co_filename}:{frame.f_lineno + offset}"
+
+    return name
