@@ -10,8 +10,8 @@ import numpy as np
 from headrace import _core
 from headrace._location import here, spec_error
 
-Path: TypeAlias = "str | bytes | os.PathLike[str] | os.PathLike[bytes]"
-Paths: TypeAlias = "Path | Iterable[Path]"
+Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Paths: TypeAlias = Path | Iterable[Path]
 
 _MAX_DEPTH = 32
 

@@ -53,7 +53,7 @@ traces(np.ones_like)(lambda a, dtype=None, *, shape=None: _full_like(a, 1, dtype
 
 @traces(np.stack)
 def _stack(arrays: Any, axis: int = 0, out: None = None, *, dtype: Any = None) -> Any:
-    return apply("stack", *(cast(a, dtype) for a in arrays), axis=integer(axis, "axis"))
+    return apply("stack", *(cast(value_of(a), dtype) for a in arrays), axis=integer(axis, "axis"))
 
 
 @traces(np.concatenate)

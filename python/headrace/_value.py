@@ -46,7 +46,9 @@ def wrap(symbol: _core.Value) -> "Value | RaggedValue":
 
 
 def value_of(value: Any) -> "Operand":
-    """Any operand as an object with a type and a shape."""
+    """Any operand with a type and a shape. As after np.asarray, a number is no longer weak."""
+    if isinstance(value, int | float):
+        value = np.asarray(value)
     return value if isinstance(value, Operand) else Value(symbol_of(value))
 
 

@@ -171,7 +171,7 @@ def split(s: Any, sep: str | bytes | None = None) -> Any:
 
 
 def join(parts: Any, sep: str | bytes = "") -> Any:
-    """The items of an array, or of a list of strings and arrays, as one string."""
+    """The items of an array, or a list of single strings, as one string."""
     parts = (parts or [""]) if isinstance(parts, list | tuple) else [parts]
     return apply("join", *parts, sep=sep)
 

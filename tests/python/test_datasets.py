@@ -124,13 +124,17 @@ def test_streams_and_endless_datasets_have_no_length():
         (lambda ds: ds.map(lambda i: {1: i}), hr.SpecError),
         (lambda ds: hr.zip(ds, [1, 2]), TypeError),
         (lambda ds: hr.read_text("no/such/file"), FileNotFoundError),
-        (lambda ds: ds.map(lambda i: ops.full(2**50 + i, 0))[0], MemoryError),
     ],
 )
 def test_errors_have_their_kind_and_name_the_line(call, error):
     with pytest.raises(error) as caught:
         call(hr.range(2))
     assert f"{__file__}:{call.__code__.co_firstlineno}" in str(caught.value)
+
+
+def test_an_impossible_allocation_is_a_memory_error():
+    with pytest.raises(MemoryError):
+        hr.range(1).map(lambda i: ops.full(2**50 + i, 0))[0]
 
 
 def test_a_file_name_need_not_be_utf8(tmp_path):

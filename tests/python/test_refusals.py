@@ -45,7 +45,7 @@ CASES = [
     ("hr.Vocabulary", lambda n, v, s: {"a": 1}.get(s, 0)),
     ("ops.join", lambda n, v, s: str(n)),
     ("ops.join", lambda n, v, s: f"<{s}>"),
-    ("ops.join", lambda n, v, s: f"<{s!r}>"),
+    ("ops.join", lambda n, v, s: s + f"<{s!r}>"),
     ("ops.where", lambda n, v, s: v.__setitem__(0, 1)),
     ("np.stack", lambda n, v, s: np.array([n, n])),
     ("map_python", lambda n, v, s: np.asarray(v)),

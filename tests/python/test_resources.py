@@ -84,7 +84,7 @@ def test_a_named_iterator_keeps_its_table_after_its_runtime_is_closed():
 def test_a_wrong_constant_is_an_error_and_nothing_is_cast(line):
     variable = hr.Variable(np.zeros(2, np.float32))
     for value in (np.ones(2), hr.constant([1.0, 2.0]), np.ones(3, np.float32), [1.0]):
-        with pytest.raises(hr.SpecError, match=r"float32\[2\]") as caught:
+        with pytest.raises(hr.SpecError, match=r"float32 and shape \(2,\)") as caught:
             variable.assign(value)
         assert line(-1) in str(caught.value)
     variable.assign([1, 2.5])

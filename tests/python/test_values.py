@@ -173,7 +173,7 @@ def test_files(tmp_path):
 
 def test_ops_on_plain_values_give_plain_values():
     assert ops.lower("É") == "é"
-    assert ops.join(["a", ops.split("b  c")], "-") == "a-b-c"
+    assert ops.join(["a", ops.join(ops.split("b  c"), "-")], "-") == "a-b-c"
     assert ops.pad_to(np.uint8([1]), 2, 9).tolist() == [1, 9]
     assert ops.gather(["x", "y"], [1, 1]) == ["y", "y"]
     assert ops.map_fn(lambda a, b: a.sum() + b, (np.ones((2, 3)), [1, 2])).tolist() == [4, 5]
