@@ -16,3 +16,6 @@ endforeach()
 # To run vector code once for each instruction set.
 find_package(hwy REQUIRED)
 target_link_libraries(ops_test PRIVATE hwy::hwy)
+
+set_source_files_properties(data/store_test.cc PROPERTIES
+  COMPILE_DEFINITIONS HEADRACE_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
