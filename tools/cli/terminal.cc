@@ -41,7 +41,7 @@ std::string FitTerminal(const std::string& line) {
 
 std::string Counted(int64_t count, std::string_view noun) {
   std::string digits = Cat(count);
-  for (int64_t at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  for (int64_t at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, 1, ',');
   return Cat(digits, ' ', noun, count == 1 ? "" : "s");
 }
 

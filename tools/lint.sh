@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Installs what is missing and runs every linter, the slow one last. Fails if any has a complaint.
+source "$(dirname "$0")/setup.sh"
+
+install_packages "${LINT_PACKAGES[@]}"
+configure_everything
+build build --target headrace_runtime # generates the Protobuf header
+
+failed=()
+check() {
+  echo "== $1"
+  "${@:2}" || failed+=("$1")
+}
+
+check_format() {
+  git ls-files -z --cached --others --exclude-standard '*.h' '*.cc' '*.cu' |
+    xargs -0 clang-format-14 --dry-run --Werror
+}
+
+# Every source of ours that this build compiles. GCC gives the compiler's warnings.
+check_tidy() {
+  git ls-files --cached --others --exclude-standard '*.cc' |
+    while read -r file; do
+      if grep --quiet --fixed-strings "/$file\"" build/compile_commands.json; then echo "$file"; fi
+    done |
+    xargs -n 1 -P "$(jobs_to_run)" clang-tidy-14 -p build --quiet --extra-arg=-w 2>&1 |
+    sed '/^[0-9]* warnings\? generated\.$/d'
+}
+
+check "folder order" .venv/bin/python tools/check_folder_order.py
+check clang-format check_format
+check "ruff check" .venv/bin/ruff check
+check "ruff format" .venv/bin/ruff format --check
+check mypy .venv/bin/mypy python/headrace
+check clang-tidy check_tidy
+
+if ((${#failed[@]} > 0)); then
+  printf 'failed: %s\n' "${failed[@]}" >&2
+  exit 1
+fi

@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# The set-up that demo.sh, test.sh and lint.sh share, for Debian and Ubuntu. Sourcing it changes to
+# the project's root. Every function does nothing that is already done.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build ccache pkg-config protobuf-compiler
+  libabsl-dev libcli11-dev libdlpack-dev libeigen3-dev libfarmhash-dev libfast-float-dev
+  libhwy-dev libprotobuf-dev libre2-dev libsimdjson-dev libtbb-dev libutf8proc-dev libxxhash-dev
+  nlohmann-json3-dev
+)
+TEST_PACKAGES=(libbenchmark-dev libgmock-dev libgtest-dev)
+PYTHON_PACKAGES=(ca-certificates python3-dev python3-venv)
+LINT_PACKAGES=(clang-format-14 clang-tidy-14 git)
+
+install_packages() {
+  local package missing=() sudo=()
+  for package in "$@"; do
+    dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+      grep -x installed >/dev/null || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! command -v apt-get >/dev/null || { ((EUID != 0)) && ! command -v sudo >/dev/null; }; then
+    echo "This needs apt-get, as root or with sudo, to install: ${missing[*]}" >&2
+    return 1
+  fi
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  # One broken third-party source must not stop us; if it matters, the next command says so.
+  "${sudo[@]}" apt-get update -qq || true
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes \
+    --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
+}
+
+# Makes .venv from the system's Python, whose headers python3-dev provides.
+make_venv() {
+  install_packages "${PYTHON_PACKAGES[@]}"
+  cmp --silent tools/requirements.txt .venv/requirements.txt && return 0
+  [[ -x .venv/bin/pip ]] || /usr/bin/python3 -m venv .venv
+  .venv/bin/pip install --quiet --disable-pip-version-check --requirement tools/requirements.txt
+  cp tools/requirements.txt .venv/requirements.txt
+}
+
+# configure FOLDER [CMAKE OPTION...]
+configure() {
+  local generator=()
+  [[ -f $1/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S . -B "$@" "${generator[@]}" --log-level=WARNING >/dev/null
+}
+
+# The build folder with everything in it: the library, the command, the tests and Python.
+configure_everything() {
+  install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+  make_venv
+  configure build -DHEADRACE_TESTS=ON -DHEADRACE_PYTHON=ON \
+    -DPython_EXECUTABLE="$PWD/.venv/bin/python"
+}
+
+# A job per core, but no more than memory allows at 1.5 GB each.
+jobs_to_run() {
+  awk -v cores="$(nproc)" '/^MemAvailable:/ {
+    fit = int($2 / 1500000)
+    print (fit < 1 ? 1 : fit < cores ? fit : cores)
+  }' /proc/meminfo
+}
+
+# build FOLDER [CMAKE --build OPTION...]
+build() {
+  cmake --build "$@" --parallel "$(jobs_to_run)"
+}
