@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The set-up that demo.sh, test.sh and lint.sh share, for Debian and Ubuntu. Sourcing it changes to
 # the project's root. Every function does nothing that is already done.
 
