@@ -19,6 +19,7 @@ target_link_libraries(ops_test PRIVATE hwy::hwy)
 
 set_source_files_properties(data/store_test.cc PROPERTIES
   COMPILE_DEFINITIONS HEADRACE_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
 # These tests run programs.
 add_dependencies(tools_test headrace_cli text_batches)
 target_compile_definitions(tools_test PRIVATE
