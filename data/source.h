@@ -61,6 +61,10 @@ class Source : public Resource {
   virtual StatusOr<std::vector<Column>> Read(Indices rows,
                                              const std::vector<bool>& wanted) const = 0;
 
+  // All rows as they lie on a GPU, one column per leaf, with strings absent. Costs no time per row.
+  // A source that cannot offer this gives no columns.
+  virtual std::vector<Column> Resident() const { return {}; }
+
   // For messages: "line 18 of train.vi".
   virtual std::string DescribeRow(int64_t row) const { return Cat("row ", row); }
   // For explain: "train.vi", "3 files".

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/rearrange.h"
+
 namespace headrace {
 namespace {
 
@@ -66,6 +68,33 @@ void FillAroundCorner(Device device, char* to, std::span<const int64_t> outer,
   }
 }
 
+// `column` gives the shapes of the ragged rows, and `items_of(row)` says where each one lies.
+template <typename ItemsOf>
+Column Pad(const Column& column, const ItemsOf& items_of, std::span<const int64_t> counts,
+           int64_t leading, const Tensor& value, Mover& mover) {
+  const Device device = column.device();
+  const int64_t item = ItemSize(column.dtype());
+  const size_t rank = column.rank();
+  const Buffer inner_dims = column.Dims();
+  Column padded = Column::AllocateShaped(StackedSpec(column, leading), Runs(counts),
+                                         BoundingDims(column, counts), device);
+  int64_t row = 0;
+  for (int64_t run = 0; run < padded.rows(); ++run) {
+    const auto outer = padded.shapes().span<const int64_t>().subspan(run * (rank + 1) + 1, rank);
+    char* to = padded.row_bytes(run);
+    const int64_t step = padded.size(run) / std::max<int64_t>(counts[run], 1) * item;
+    // One long fill is quickest on the host; the moves of a GPU launch may not overlap.
+    if (device.is_host()) mover.Fill(device, to, padded.size(run), value.buffer().data(), item);
+    for (const int64_t end = row + counts[run]; row < end; ++row, to += step) {
+      const auto inner = inner_dims.span<const int64_t>().subspan(row * rank, rank);
+      CopyIntoCorner(device, to, items_of(row), outer, inner, item, mover);
+      if (!device.is_host()) FillAroundCorner(device, to, outer, inner, value.buffer(), mover);
+    }
+  }
+  if (IsString(column.dtype())) padded.set_chars(Buffer::Bundle({{column.chars(), value.chars()}}));
+  return padded;
+}
+
 }  // namespace
 
 std::optional<Uneven> FindUneven(const Column& column, std::span<const int64_t> counts) {
@@ -91,27 +120,22 @@ Column Stack(const Column& column, std::span<const int64_t> counts, int64_t lead
 Column StackPadded(const Column& column, std::span<const int64_t> counts, int64_t leading,
                    const Tensor& value, Mover& mover) {
   if (!column.ragged()) return Stack(column, counts, leading);
-  const Device device = column.device();
-  const int64_t item = ItemSize(column.dtype());
-  const size_t rank = column.rank();
-  const Buffer inner_dims = column.Dims();
-  Column padded = Column::AllocateShaped(StackedSpec(column, leading), Runs(counts),
-                                         BoundingDims(column, counts), device);
-  int64_t row = 0;
-  for (int64_t run = 0; run < padded.rows(); ++run) {
-    const auto outer = padded.shapes().span<const int64_t>().subspan(run * (rank + 1) + 1, rank);
-    char* to = padded.row_bytes(run);
-    const int64_t step = padded.size(run) / std::max<int64_t>(counts[run], 1) * item;
-    // One long fill is quickest on the host; the moves of a GPU launch may not overlap.
-    if (device.is_host()) mover.Fill(device, to, padded.size(run), value.buffer().data(), item);
-    for (const int64_t end = row + counts[run]; row < end; ++row, to += step) {
-      const auto inner = inner_dims.span<const int64_t>().subspan(row * rank, rank);
-      CopyIntoCorner(device, to, column.row_bytes(row), outer, inner, item, mover);
-      if (!device.is_host()) FillAroundCorner(device, to, outer, inner, value.buffer(), mover);
-    }
+  const auto items_of = [&](int64_t row) { return column.row_bytes(row); };
+  return Pad(column, items_of, counts, leading, value, mover);
+}
+
+Column TakePadded(const Column& column, std::span<const int64_t> indices,
+                  std::span<const int64_t> counts, int64_t leading, const Tensor& value,
+                  Mover& mover) {
+  if (!column.ragged()) return Stack(Take(column, indices, mover), counts, leading);
+  Buffer dims = Buffer::Of<int64_t>(std::ssize(indices) * column.rank());
+  auto* next = dims.data<int64_t>();
+  for (const int64_t index : indices) {
+    for (int axis = 0; axis < column.rank(); ++axis) *next++ = column.dim(index, axis);
   }
-  if (IsString(column.dtype())) padded.set_chars(Buffer::Bundle({{column.chars(), value.chars()}}));
-  return padded;
+  const Column shapes = column.Reshaped(column.spec(), std::ssize(indices), std::move(dims));
+  const auto items_of = [&](int64_t row) { return column.row_bytes(indices[row]); };
+  return Pad(shapes, items_of, counts, leading, value, mover);
 }
 
 std::array<Column, 3> StackRagged(const Column& column, std::span<const int64_t> counts) {

@@ -28,6 +28,11 @@ Column Stack(const Column& column, std::span<const int64_t> counts, int64_t lead
 Column StackPadded(const Column& column, std::span<const int64_t> counts, int64_t leading,
                    const Tensor& value, Mover& mover);
 
+// StackPadded of the rows at `indices`, which the runs cover, with no copy in between.
+Column TakePadded(const Column& column, std::span<const int64_t> indices,
+                  std::span<const int64_t> counts, int64_t leading, const Tensor& value,
+                  Mover& mover);
+
 // The three leaves of Structure::Kind::kRagged. The values share memory.
 std::array<Column, 3> StackRagged(const Column& column, std::span<const int64_t> counts);
 

@@ -1,8 +1,19 @@
 #include "data/steps/group.h"
+#include "data/steps/source_step.h"
+#include "runtime/plan.pb.h"
 #include "runtime/stack.h"
 
 namespace headrace {
 namespace {
+
+// Whether each of the step's rows is a row of one source, unchanged.
+bool OnlyPicksRows(const Step& step) {
+  const std::string& op = step.recipe().def->op();
+  for (const char* picks : {"shuffle", "cut", "select", "split", "repeat", "at_epoch"}) {
+    if (op == picks) return OnlyPicksRows(*step.recipe().inputs.front());
+  }
+  return op == "source";
+}
 
 class PaddedBatchStep : public GroupStep {
   Status Check(Traits& traits) override {
@@ -19,19 +30,47 @@ class PaddedBatchStep : public GroupStep {
     return OkStatus();
   }
 
-  StatusOr<std::vector<Column>> Combine(const Pass& /*pass*/, const Block& rows,
+  // On a GPU, gathering rows and then padding them would take two launches. So the input is asked
+  // only which rows of its source it would gather, and they are padded from where they lie.
+  StatusOr<std::vector<Needs>> Prepare() override {
+    Needs rows = needs();
+    if (traits().device.is_host() || traits().stream || !OnlyPicksRows(input()))
+      return std::vector{rows};
+    rows.origins = true;
+    in_place_ = rows.columns;
+    for (size_t i = 0; i < in_place_.size(); ++i) {
+      (IsString(spec().leaves()[i].dtype) ? in_place_ : rows.columns)[i] = false;
+    }
+    return std::vector{rows};
+  }
+
+  StatusOr<Block> Gather(const Pass& pass, const Request& request) const override {
+    HR_ASSIGN_OR_RETURN(Block batches, GroupStep::Gather(pass, request));
+    if (!needs().origins && !request.origins) batches.origins = {};
+    return batches;
+  }
+
+  StatusOr<std::vector<Column>> Combine(const Pass& pass, const Block& rows,
                                         std::span<const int64_t> counts) const override {
+    Whereabouts found;
+    if (!in_place_.empty()) {
+      HR_ASSIGN_OR_RETURN(found, FindOrigins(pass, rows.origins, in_place_));
+    }
     Mover mover;
     std::vector<Column> padded(rows.columns.size());
     for (size_t i = 0; i < padded.size(); ++i) {
-      if (needs().columns[i])
-        padded[i] = StackPadded(rows.columns[i], counts, leading(), values_[i], mover);
+      if (!needs().columns[i]) continue;
+      padded[i] =
+          !in_place_.empty() && in_place_[i]
+              ? TakePadded(found.columns[i], found.indices, counts, leading(), values_[i], mover)
+              : StackPadded(rows.columns[i], counts, leading(), values_[i], mover);
     }
     HR_RETURN_IF_ERROR(Own(mover.Finish()));
     return padded;
   }
 
   std::vector<Tensor> values_;
+  std::vector<bool> in_place_;  // for each leaf, or empty if none is
 };
 
 const RegisterStep kPaddedBatch("padded_batch", 1, RegisterStep::New<PaddedBatchStep>);

@@ -1,8 +1,10 @@
 #include "data/steps/source_step.h"
 
 #include <bit>
+#include <numeric>
 
 #include "data/plan/dataset_state.h"
+#include "resources/accelerator.h"
 
 namespace headrace {
 namespace {
@@ -18,6 +20,9 @@ class SourceStep : public Step {
 
   StatusOr<Block> Gather(const Pass& pass, const Request& request) const override {
     const Source& source = Seen(pass);
+    // Else a GPU that is gone, as it is in a forked child, would read as one out of memory.
+    if (!traits().device.is_host())
+      HR_RETURN_IF_ERROR(Own(GetAccelerator(traits().device).status()));
     const Indices rows = request.rows;
     StatusOr<std::vector<Column>> columns = source.Read(rows, needs().columns);
     if (!columns.ok()) return Own(columns.status());
@@ -74,6 +79,17 @@ Status WithOrigin(const Status& status, const Pass& pass, const Column& origins,
   const auto* step = std::bit_cast<const SourceStep*>(origin[0]);
   return Annotate(status,
                   Cat("for ", step->Seen(pass).DescribeRow(origin[1]), " (", step->culprit(), ')'));
+}
+
+StatusOr<Whereabouts> FindOrigins(const Pass& pass, const Column& origins,
+                                  const std::vector<bool>& wanted) {
+  const Source& source = std::bit_cast<const SourceStep*>(origins.data<int64_t>()[0])->Seen(pass);
+  Whereabouts found = {source.Resident(), std::vector<int64_t>(origins.rows())};
+  for (int64_t i = 0; i < origins.rows(); ++i) found.indices[i] = origins.row<int64_t>(i)[1];
+  if (!found.columns.empty()) return found;
+  HR_ASSIGN_OR_RETURN(found.columns, source.Read(Indices::List(found.indices), wanted));
+  std::iota(found.indices.begin(), found.indices.end(), 0);
+  return found;
 }
 
 Dataset FromSource(std::string_view step, StatusOr<SourcePtr> source, Location location) {

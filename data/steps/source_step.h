@@ -1,4 +1,4 @@
-// Naming the source row behind a failure.
+// Finding the source rows behind a block.
 #pragma once
 
 #include "data/plan/request.h"
@@ -8,5 +8,15 @@ namespace headrace {
 // Adds "for line 18 of train.vi (read_text at main.py:3)" to `status`. `origins` is Block::origins,
 // from a plan that is still bound.
 Status WithOrigin(const Status& status, const Pass& pass, const Column& origins, int64_t row);
+
+// Rows that have not been copied yet: `indices` in `columns`.
+struct Whereabouts {
+  std::vector<Column> columns;
+  std::vector<int64_t> indices;
+};
+
+// Where the `wanted` numbers lie, for `origins` of at least one row that all name one source.
+StatusOr<Whereabouts> FindOrigins(const Pass& pass, const Column& origins,
+                                  const std::vector<bool>& wanted);
 
 }  // namespace headrace

@@ -110,6 +110,22 @@ StatusOr<std::vector<Column>> TableSource::Read(Indices rows,
   return DataError("cannot read ", table_.name, ": ", Message(columns.status()));
 }
 
+std::vector<Column> TableSource::Resident() const {
+  // A foreign table's offsets are checked only by Read.
+  if (table_.device.is_host() || table_.foreign || table_.chunks.size() != 1) return {};
+  std::vector<Column> columns(spec().leaves().size());
+  for (size_t leaf = 0; leaf < columns.size(); ++leaf) {
+    const TensorSpec& row = spec().leaves()[leaf];
+    if (IsString(row.dtype)) continue;
+    const auto& arrays = table_.chunks.front().columns[leaf].arrays;
+    const Buffer values = arrays[kValues].ReadOnly();
+    columns[leaf] = row.shape.fixed()
+                        ? Column::Dense(row, map_.rows(), values)
+                        : Column::Ragged(row, values, arrays[kRowOffsets], arrays[kRowShapes]);
+  }
+  return columns;
+}
+
 std::string TableSource::DescribeRow(int64_t row) const {
   const bool named = table_.name != Table().name;
   return named ? Cat("row ", row, " of ", table_.name) : Source::DescribeRow(row);
