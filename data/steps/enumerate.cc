@@ -1,5 +1,6 @@
 #include "data/plan/dataset_state.h"
 #include "data/plan/streams.h"
+#include "resources/accelerator.h"
 
 namespace headrace {
 namespace {
@@ -17,13 +18,15 @@ class EnumerateStep : public Step {
     return std::vector{input};
   }
 
-  Block Numbered(Block block, Indices positions) const {
+  StatusOr<Block> Numbered(Block block, Indices positions) const {
     Column numbers;
     if (needs().columns[0]) {
       numbers = Column::Allocate(spec().leaves()[0], block.rows);
       for (int64_t i = 0; i < block.rows; ++i) {
         numbers.data<uint64_t>()[i] = static_cast<uint64_t>(start_) + positions[i];
       }
+      HR_ASSIGN_OR_RETURN(Buffer placed, Transfer(numbers.values(), traits().device));
+      numbers = numbers.WithValues(DType::kInt64, std::move(placed));
     }
     block.columns.insert(block.columns.begin(), std::move(numbers));
     return block;
@@ -41,7 +44,8 @@ class EnumerateStep : public Step {
       if (!block) return std::nullopt;
       const Indices positions = Indices::Range(seen, block->rows);
       seen += block->rows;
-      return Ready(Numbered(*std::move(block), positions));
+      HR_ASSIGN_OR_RETURN(Block numbered, Numbered(*std::move(block), positions));
+      return Ready(std::move(numbered));
     });
   }
 

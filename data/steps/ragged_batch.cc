@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "data/steps/group.h"
+#include "resources/accelerator.h"
 #include "runtime/stack.h"
 
 namespace headrace {
@@ -44,6 +45,11 @@ class RaggedBatchStep : public GroupStep {
         columns.push_back(Stack(rows.columns[i], counts, leading()));
       } else {
         for (Column& part : StackRagged(rows.columns[i], counts)) {
+          // Later steps count on all numbers being on one device.
+          if (!IsString(part.dtype()) && part.device() != traits().device) {
+            HR_ASSIGN_OR_RETURN(Buffer placed, Transfer(part.values(), traits().device));
+            part = part.WithValues(part.dtype(), std::move(placed));
+          }
           columns.push_back(needs().columns[columns.size()] ? std::move(part) : Column());
         }
       }

@@ -1,5 +1,6 @@
 // Pipelines give on a GPU what they give on the CPU, with few launches.
 #include <functional>
+#include <numeric>
 #include <random>
 
 #include "data/dataset.h"
@@ -80,7 +81,10 @@ class PipelineTest : public GpuSuite {
     for (const Dataset& placed : {OnGpu(rows), rows.To("cuda")}) {
       const Dataset plan = steps(placed);
       ASSERT_OK(plan);
-      EXPECT_EQ(Elements(plan).front().leaves().front().device(), kGpu);
+      const Element first = Elements(plan).front();
+      for (const Tensor& leaf : first.leaves()) {
+        EXPECT_EQ(leaf.device(), IsString(leaf.dtype()) ? Device{} : kGpu);
+      }
       EXPECT_EQ(Contents(plan), expected);
       EXPECT_EQ(Contents(plan, {.threads = 0, .block_rows = 3}), expected);
       EXPECT_EQ(Contents(plan.To("cpu")), expected);
@@ -103,8 +107,23 @@ TEST_P(PipelineTest, PaddedBatches) {
   ExpectAsOnCpu(RaggedRows(), [](const Dataset& rows) { return rows.PaddedBatch(1); });
 }
 
+TEST_P(PipelineTest, PaddedMatricesBesideDenseLeaves) {
+  std::vector<Tensor> matrices;
+  for (int64_t i = 0; i < 30; ++i) {
+    std::vector<int16_t> items(i % 3 * (i % 5));
+    std::iota(items.begin(), items.end(), i);
+    matrices.push_back(Tensor::Of<int16_t>(items, {i % 3, i % 5}));
+  }
+  const Column column = Column::FromRows({DType::kInt16, {kVaries, kVaries}}, matrices);
+  ExpectAsOnCpu(Zip({FromColumns(column), Range(30)}), [](const Dataset& rows) {
+    const Dataset batches = rows.Shuffle().Skip(3).Repeat(2).PaddedBatch(4, -2);
+    return Concat({batches, Concat({rows, rows}).PaddedBatch(4)}).Shuffle();
+  });
+}
+
 TEST_P(PipelineTest, RaggedBatches) {
   ExpectAsOnCpu(RaggedRows(), [](const Dataset& rows) { return rows.Shuffle().RaggedBatch(7); });
+  ExpectAsOnCpu(RaggedRows(), [](const Dataset& rows) { return rows.RaggedBatch(7).Unbatch(); });
 }
 
 TEST_P(PipelineTest, ConcatWithEmptyParts) {
