@@ -227,7 +227,7 @@ TEST(Broadcasting, RowsThatDisagreeAreADataError) {
   EXPECT_TRUE(
       Fails(RunRows({ragged, {Layout::kRagged, {three, two}}}, add), DataError, {"(2,) and (3,)"}));
   EXPECT_TRUE(
-      Fails(RunRows({ragged, {Layout::kConstant, {two}}}, add), DataError, {"(3,) and (2,)"}));
+      Fails(RunRows({ragged, {Layout::kConstant, {two, two}}}, add), DataError, {"(3,) and (2,)"}));
 }
 
 }  // namespace

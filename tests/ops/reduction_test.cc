@@ -185,8 +185,9 @@ TEST(MatMul, RefusesShapesThatDoNotFit) {
   EXPECT_TRUE(Fails(ops::MatMul(two.tensor(), three.tensor()), SpecError, {"(2,) and (3,)"}));
   EXPECT_TRUE(Fails(ops::MatMul(two.tensor(), 2), SpecError, {"scalars"}));
   const auto product = [](const Values& in) { return ops::MatMul(in[0], in[1]); };
-  EXPECT_TRUE(Fails(RunRows({{Layout::kRagged, {two, three}}, {Layout::kConstant, {two}}}, product),
-                    DataError, {"(3,) and (2,)"}));
+  EXPECT_TRUE(
+      Fails(RunRows({{Layout::kRagged, {two, three}}, {Layout::kConstant, {two, two}}}, product),
+            DataError, {"(3,) and (2,)"}));
 }
 
 }  // namespace
