@@ -6,7 +6,6 @@
 #include "ops/numeric/functors.h"
 #include "ops/numeric/ufunc.h"
 #include "ops/promotion.h"
-#include "runtime/value.h"
 
 namespace headrace::ops {
 namespace {
@@ -80,12 +79,6 @@ Loops Division() {
 const RegisterOp kFloorDivide = Ufunc("floor_divide", Division<kFloorQuotient>());
 const RegisterOp kRemainder = Ufunc("remainder", Division<kFloorRemainder>());
 const RegisterOp kFmod = Ufunc("fmod", Division<kTruncatedRemainder>());
-
-const RegisterComposite kDivmod("divmod", {.operands = 2},
-                                [](const std::vector<Value>& operands, const Attrs&, Location at) {
-                                  return Value::Tuple({Apply("floor_divide", operands, {}, at),
-                                                       Apply("remainder", operands, {}, at)});
-                                });
 
 struct Reciprocal {
   template <typename T>

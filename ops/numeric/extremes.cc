@@ -1,5 +1,5 @@
 // The least and greatest items along axes, and where they are. NaN wins, as in NumPy.
-#include <functional>
+#include <algorithm>
 
 #include "ops/numeric/cast.h"
 #include "ops/numeric/fold.h"
@@ -28,15 +28,22 @@ StatusOr<Lowered> LowerTruth(const Call& call) {
 const RegisterOp kAll("all", {.operands = 1}, LowerTruth<scalar::Minimum>);
 const RegisterOp kAny("any", {.operands = 1}, LowerTruth<scalar::Maximum>);
 
-// The first position of the best item.
-template <typename Better, typename T>
-int64_t FindBest(const Stored<T>* in, int64_t count, int64_t stride) {
-  int64_t position = 0;
+// The first position of the extreme item.
+template <typename Extreme, typename T>
+int64_t FindExtreme(const Stored<T>* in, int64_t count, int64_t stride) {
   T best = in[0];
+  if (stride == 1 && count >= 64) {
+    FoldOf<Extreme, T>::Pass(reinterpret_cast<const char*>(in), {1, count, 1},
+                             reinterpret_cast<char*>(&best));
+    if (!IsNan(best))
+      return std::find_if(in, in + count, [&](T item) { return item == best; }) - in;
+    best = in[0];
+  }
+  int64_t position = 0;
   for (int64_t i = 0; i < count; ++i) {
     const T item = in[i * stride];
     if (IsNan(item)) return i;
-    if (Better()(item, best)) {
+    if (std::is_same_v<Extreme, scalar::Minimum> ? item < best : item > best) {
       best = item;
       position = i;
     }
@@ -44,29 +51,29 @@ int64_t FindBest(const Stored<T>* in, int64_t count, int64_t stride) {
   return position;
 }
 
-template <typename Better, typename T>
-void FindEachBest(const char* from, Extent extent, char* to) {
+template <typename Extreme, typename T>
+void FindExtremes(const char* from, Extent extent, char* to) {
   const auto* in = reinterpret_cast<const Stored<T>*>(from);
   auto* out = reinterpret_cast<int64_t*>(to);
   for (int64_t part = 0; part < extent.outer; ++part, in += extent.count * extent.inner) {
     for (int64_t i = 0; i < extent.inner; ++i) {
-      *out++ = FindBest<Better, T>(in + i, extent.count, extent.inner);
+      *out++ = FindExtreme<Extreme, T>(in + i, extent.count, extent.inner);
     }
   }
 }
 
-template <typename Better>
+template <typename Extreme>
 StatusOr<Lowered> LowerPosition(const Call& call) {
   HR_RETURN_IF_ERROR(CheckNumbers(call.dtype(0)));
   HR_RETURN_IF_ERROR(call.attrs.Int("axis", 0).status());  // one at most
   return ViaFloat32(call, [](const Call& wide) {
     const Pass pass = kBoolsAndNumbers.Visit(
-        wide.dtype(0), []<typename T>(T) -> Pass { return FindEachBest<Better, T>; });
+        wide.dtype(0), []<typename T>(T) -> Pass { return FindExtremes<Extreme, T>; });
     return LowerReduction(wide, {.result = DType::kInt64, .first = pass, .needs_items = true});
   });
 }
-const RegisterOp kArgMin("argmin", {.operands = 1}, LowerPosition<std::less<>>);
-const RegisterOp kArgMax("argmax", {.operands = 1}, LowerPosition<std::greater<>>);
+const RegisterOp kArgMin("argmin", {.operands = 1}, LowerPosition<scalar::Minimum>);
+const RegisterOp kArgMax("argmax", {.operands = 1}, LowerPosition<scalar::Maximum>);
 
 }  // namespace
 }  // namespace headrace::ops

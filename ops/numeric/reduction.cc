@@ -62,10 +62,24 @@ class Reduction {
       }
       count *= static_cast<double>(extent.count);
     }
-    if (reducer_.finish != nullptr) reducer_.finish(out, results, std::max(count - ddof_, 0.0));
+    Finish(out, results, count);
+  }
+
+  // Reduces all axes of a ragged column, for which the rows' shapes are not needed.
+  Status RunOnWholeRows(const Column& input, const Column& output) const {
+    for (int64_t row = 0; row < input.rows(); ++row) {
+      const int64_t count = input.size(row);
+      if (count == 0) HR_RETURN_IF_ERROR(ResultShape(DataError, input.shape(row)).status());
+      reducer_.first(input.row_bytes(row), {1, count, 1}, output.row_bytes(row));
+      Finish(output.row_bytes(row), 1, static_cast<double>(count));
+    }
+    return OkStatus();
   }
 
  private:
+  void Finish(char* results, int64_t size, double count) const {
+    if (reducer_.finish != nullptr) reducer_.finish(results, size, std::max(count - ddof_, 0.0));
+  }
   bool Reduces(int axis) const { return (reduced_ >> axis & 1) != 0; }
 
   Reducer reducer_;
@@ -99,6 +113,11 @@ StatusOr<Lowered> LowerReduction(const Call& call, const Reducer& reducer) {
     return Lowered(std::move(spec), [reduction, shape](Frame& frame) {
       reduction.Run(Expand(frame.input(0)).data(), frame.rows, shape, frame.Allocate().data());
       return OkStatus();
+    });
+  }
+  if (std::ssize(axes) == shape.rank()) {
+    return Lowered(std::move(spec), [reduction](Frame& frame) {
+      return reduction.RunOnWholeRows(frame.input(0), frame.Allocate());
     });
   }
   const auto measure = [reduction](Row row, std::span<int64_t> dims) -> Status {

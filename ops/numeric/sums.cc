@@ -135,12 +135,12 @@ StatusOr<Lowered> LowerCumSum(const Call& call) {
   const auto measure = [flat](Row row, std::span<int64_t> dims) {
     for (int i = 0; i < std::ssize(dims); ++i) dims[i] = flat ? row.size(0) : row.dim(0, i);
   };
-  const auto write = [=](Row row) {
-    if (row.size(0) > 0)
-      pass(row.in_bytes(0), Extent::Of(row.shape(0), axis, end), row.out_bytes());
+  const Extent known = Extent::Of(shape, axis, end);
+  const auto write = [=, fixed = shape.fixed()](Row row) {
+    if (row.size(0) == 0) return;
+    pass(row.in_bytes(0), fixed ? known : Extent::Of(row.shape(0), axis, end), row.out_bytes());
   };
-  return Lowered({call.dtype(0), flat ? Shape{Extent::Of(shape, 0, end).count} : shape},
-                 RowKernel(measure, write));
+  return Lowered({call.dtype(0), flat ? Shape{known.count} : shape}, RowKernel(measure, write));
 }
 const RegisterOp kCumSum("cumsum", {.operands = 1}, OnTotals(LowerCumSum));
 

@@ -57,7 +57,6 @@ void AddNumericCases(Cases& cases) {
     Add(cases, {"cast"}, {{matrix}, {{"dtype", kInt16}}});
     Add(cases, {"round"}, {{matrix}, {{"decimals", 1}}});
     Add(cases, {"modf"}, {{matrix}});
-    Add(cases, {"divmod"}, {{matrix, {dtype, {kM}}}});
     Add(cases, {"ldexp"}, {{matrix, {kInt8, {kM}}}});
     Add(cases, {"where"}, {{{kBool, {kM}}, matrix, {dtype, {}}}});
     Add(cases, {"clip"}, {{matrix, {dtype, {}}, {dtype, {kM}}}});
