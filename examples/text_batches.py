@@ -12,9 +12,8 @@ parser.add_argument("store", nargs="?", help="keep the ids in this file, for the
 args = parser.parse_args()
 
 vocab = hr.Vocabulary.from_file(args.vocabulary, default="<unk>")
-ids = (
-    hr.read_text(args.text).map(lambda line: vocab.lookup(ops.split(line))).materialize(args.store)
-)
+lines = hr.read_text(args.text)
+ids = lines.map(lambda line: vocab.lookup(ops.split(line))).materialize(args.store)
 
 print("last line:", ids[-1].tolist())
 

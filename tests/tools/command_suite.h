@@ -32,6 +32,7 @@ class CommandTest : public ::testing::Test, public Scratch {
     EXPECT_EQ(outcome.status, status) << line;
     EXPECT_EQ(outcome.out, "") << line;
     EXPECT_THAT(outcome.err, ::testing::HasSubstr(message)) << line;
+    EXPECT_THAT(outcome.err, ::testing::Not(::testing::HasSubstr(".cc:"))) << line;
   }
 
   std::vector<std::string> Files() const {

@@ -3,6 +3,7 @@
 
 #include "data/store/store.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/terminal.h"
 
 namespace headrace::cli {
 
@@ -18,7 +19,7 @@ Status RunInfo(const InputArguments& arguments) {
   if (input.format() == Format::kStore && input.files().size() == 1) {
     HR_ASSIGN_OR_RETURN(const StoreInfo store, InspectStore(input.files().front().path));
     text += Cat("version: ", store.format_version, "\nfingerprint: ", store.fingerprint,
-                "\nplan:\n", store.plan, store.plan.ends_with('\n') ? "" : "\n");
+                "\nplan:\n", WithoutOwnLines(store.plan), store.plan.ends_with('\n') ? "" : "\n");
   }
   std::cout << text;
   return OkStatus();

@@ -65,7 +65,7 @@ class CommandLine {
     if (!std::cout.flush()) status.Update(FileError(errno, "write to", "standard output"));
     DieOfCaughtSignal();
     if (status.ok()) return 0;
-    std::cerr << "headrace: " << Message(status) << '\n';
+    std::cerr << "headrace: " << WithoutOwnLines(Message(status)) << '\n';
     return SpecError.Is(status) ? kBadUsage : kBadData;
   }
 

@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_format.h"
 #include "data/dataset.h"
+#include "re2/re2.h"
 #include "resources/interrupt.h"
 
 namespace headrace::cli {
@@ -46,6 +47,13 @@ std::string Counted(int64_t count, std::string_view noun) {
 }
 
 std::string Bytes(int64_t bytes) { return Scaled(static_cast<double>(bytes), " ") + 'B'; }
+
+std::string WithoutOwnLines(std::string text) {
+  const std::string file = __FILE__;
+  const std::string line = RE2::QuoteMeta(file.substr(0, file.rfind('/'))) + R"(/\w+\.cc:\d+)";
+  RE2::GlobalReplace(&text, Cat(R"((\n +in [\w ]+ at| at|  #) )", line), "");
+  return text;
+}
 
 std::string Stopwatch::Rate(int64_t rows) const {
   const double time = std::max(seconds(), 1e-9);

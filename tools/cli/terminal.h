@@ -17,6 +17,9 @@ std::string Counted(int64_t count, std::string_view noun);
 // "12.3 MB".
 std::string Bytes(int64_t bytes);
 
+// Messages and plans name the line that defined each step. Those of this program help nobody.
+std::string WithoutOwnLines(std::string text);
+
 class Stopwatch {
  public:
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
