@@ -30,8 +30,8 @@ check_tidy() {
 check "folder order" .venv/bin/python tools/check_folder_order.py
 check clang-format check_format
 check "ruff check" .venv/bin/ruff check
-check "ruff format" .venv/bin/ruff format --check
-check mypy .venv/bin/mypy python/headrace
+check "ruff format" .venv/bin/ruff format --check --exclude '*.md'
+check mypy .venv/bin/mypy
 check clang-tidy check_tidy
 
 if ((${#failed[@]} > 0)); then
