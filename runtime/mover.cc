@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "resources/prefetch.h"
+
 namespace headrace {
 namespace {
 
@@ -11,16 +13,14 @@ constexpr int64_t kCacheLine = 64;
 // size where that is known, which turns the copy into one move.
 template <int64_t kBytes>
 void GatherRows(char* to, const char* from, int64_t row_bytes, std::span<const int64_t> indices) {
-  constexpr int64_t kLinesAhead = 96;
-  constexpr int64_t kLongestFetch = 16 * kCacheLine;  // past this the hardware follows by itself
+  constexpr int64_t kLinesAhead = 144;
   const int64_t bytes = kBytes > 0 ? kBytes : row_bytes;
-  const int64_t fetched = std::min(bytes, kLongestFetch);
   const auto count = static_cast<int64_t>(indices.size());
-  const int64_t ahead = std::min(count, kLinesAhead / (fetched / kCacheLine + 1));
+  const int64_t ahead =
+      std::min(count, std::max<int64_t>(kLinesAhead / (bytes / kCacheLine + 1), 4));
   const auto fetch = [&](int64_t i) {
-    const char* row = from + indices[i] * bytes;
-    for (int64_t at = 0; at < fetched; at += kCacheLine) __builtin_prefetch(row + at, 0, 2);
-    if (kBytes == 0) __builtin_prefetch(row + fetched - 1, 0, 2);
+    // A row of a known size is small, and seldom crosses a line.
+    Prefetch({from + indices[i] * bytes, static_cast<size_t>(kBytes > 0 ? 1 : bytes)});
   };
   for (int64_t i = 0; i < ahead; ++i) fetch(i);
   for (int64_t i = 0; i < count; ++i) {
