@@ -117,7 +117,9 @@ StoreFile::StoreFile(std::shared_ptr<const MappedFile> mapped, proto::StoreFoote
       parts_left_(parts_) {
   if (verified_ == nullptr) throw AllocationError(Cat("cannot allocate ", parts_, " bytes"));
   // Random reads of cached data are bound by TLB misses.
-  if (fits_in_memory_) Advise(watched_.file().bytes(), MADV_HUGEPAGE);
+  constexpr int64_t kWorthHugePages = 8 << 20;
+  if (fits_in_memory_ && footer_.body_size() >= kWorthHugePages)
+    Advise(watched_.file().bytes(), MADV_HUGEPAGE);
 }
 
 StatusOr<Table> StoreFile::MakeTable() const {

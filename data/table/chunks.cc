@@ -1,6 +1,9 @@
 #include "data/table/chunks.h"
 
+#include <algorithm>
 #include <cstring>
+
+#include "resources/prefetch.h"
 
 namespace headrace {
 namespace {
@@ -58,8 +61,8 @@ void CopyPieces(std::span<const std::string_view> pieces, std::span<char> to) {
     std::memcpy(to.data(), pieces.front().data(), to.size());
     return;
   }
-  constexpr size_t kBytesAhead = 4096;
-  const size_t ahead = std::clamp<size_t>(kBytesAhead * pieces.size() / to.size(), 2, 32);
+  constexpr size_t kBytesAhead = 8192;
+  const size_t ahead = std::clamp<size_t>(kBytesAhead * pieces.size() / to.size(), 4, 64);
   for (size_t i = 0; i < std::min(ahead, pieces.size()); ++i) Prefetch(pieces[i]);
   char* next = to.data();
   for (size_t i = 0; i < pieces.size(); ++i) {

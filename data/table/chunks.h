@@ -1,7 +1,6 @@
 // Finding and fetching rows that lie in several chunks, such as files or record batches.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -31,18 +30,6 @@ class ChunkMap {
  private:
   std::vector<int64_t> starts_ = {0};
 };
-
-// Asks for the cache lines at the start of `piece`. The hardware follows a longer one by itself.
-inline void Prefetch(std::string_view piece) {
-  constexpr uintptr_t kLine = 64;
-  constexpr size_t kLongest = 1024;
-  const auto start = reinterpret_cast<uintptr_t>(piece.data());
-  const uintptr_t end = start + std::min(piece.size(), kLongest);
-  for (uintptr_t line = start & -kLine; line < end; line += kLine) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the line may begin before the piece
-    __builtin_prefetch(reinterpret_cast<const char*>(line));
-  }
-}
 
 // Copies host memory end to end, with many cache misses in flight. `to` has the pieces' total size.
 void CopyPieces(std::span<const std::string_view> pieces, std::span<char> to);

@@ -1,9 +1,11 @@
 #include "data/table/reader.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/container/fixed_array.h"
 #include "ops/utf8.h"
+#include "resources/prefetch.h"
 #include "runtime/mover.h"
 
 namespace headrace {
@@ -15,7 +17,7 @@ using Pieces = absl::FixedArray<std::string_view, 2>;
 constexpr int64_t kSmallestView = 16 << 10;
 // A read of so few runs cannot keep memory busy one column at a time.
 constexpr size_t kFewRuns = 8;
-constexpr size_t kOffsetsAhead = 32;
+constexpr size_t kOffsetsAhead = 64;
 
 // `views` lie end to end in `chars`, so one pass checks them all.
 bool AreUtf8(std::span<const std::string_view> views, const Buffer& chars) {
@@ -100,6 +102,7 @@ class ColumnReader {
                 Runs& targets) const {
     Pieces pieces(runs.size());
     HR_RETURN_IF_ERROR(Locate(runs, kind, width * kOffsetBytes, kOffsetBytes, pieces));
+    for (size_t i = 1; i < std::min(kOffsetsAhead, runs.size()); ++i) Prefetch(pieces[i]);
     targets.resize(runs.size());
     int64_t total = *offsets++ = 0;
     for (size_t i = 0; i < runs.size(); ++i) {

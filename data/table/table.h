@@ -1,6 +1,7 @@
 // The source behind arrays, Arrow tables, stores, and rows kept in RAM or on a GPU.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
