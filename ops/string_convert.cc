@@ -74,7 +74,7 @@ StatusOr<Lowered> StringLength(const Call& call) {
 template <DType kTo>
 StatusOr<Lowered> Recode(const Call& call) {
   const bool checks = kTo == DType::kStr && call.dtype(0) == DType::kBytes;
-  const auto recode = [checks](std::string_view item, std::string_view& out) {
+  const auto recode = [=](std::string_view item, std::string_view& out) {
     out = item;
     if (!checks || IsUtf8(item)) return OkStatus();
     return DataError("cannot decode bytes as str: ", DescribeBadUtf8(item));

@@ -5,20 +5,31 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <bitset>
 #include <cstdint>
+#include <cstring>
 
 #include "ops/utf8.h"
 
 namespace headrace {
 namespace {
 
-bool IsAscii(char byte) { return (byte & 0x80) == 0; }
-
+// utf8proc_iterate would check the character again, at several times the cost.
 int32_t CodeOf(std::string_view character) {
-  int32_t code = 0;
-  utf8proc_iterate(reinterpret_cast<const uint8_t*>(character.data()), std::ssize(character),
-                   &code);
+  if (character.size() == 1) return character.front();
+  int32_t code = character.front() & (0x7F >> character.size());
+  for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3F);
   return code;
+}
+
+// The place of the first byte from `at` on that is not ASCII, or one at or past the end.
+size_t SkipAscii(std::string_view padded, size_t at) {
+  for (; at < padded.size(); at += sizeof(uint64_t)) {
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, padded.data() + at, sizeof(bytes));
+    if (bytes &= 0x8080808080808080; bytes != 0) return at + std::countr_zero(bytes) / 8;
+  }
+  return at;
 }
 
 void AppendCode(int32_t code, std::string& out) {
@@ -73,6 +84,24 @@ void AppendUpper(int32_t code, std::string& out) {
   for (int i = 0; i < count; ++i) AppendCode(utf8proc_toupper(folded[i]), out);
 }
 
+// Whether a character is known to stay as it is. Most do, and then cost no call to utf8proc.
+bool Stays(int32_t code, Case to) {
+  constexpr int32_t kKnown = 1 << 16;
+  static const auto kStays = [] {
+    std::array<std::bitset<kKnown>, 2> stays;
+    for (int32_t known = 0; known < kKnown; ++known) {
+      std::string same;
+      std::string upper;
+      AppendCode(known, same);
+      AppendUpper(known, upper);
+      stays[static_cast<int>(Case::kLower)][known] = utf8proc_tolower(known) == known;
+      stays[static_cast<int>(Case::kUpper)][known] = upper == same;
+    }
+    return stays;
+  }();
+  return code < kKnown && kStays[static_cast<int>(to)][code];
+}
+
 }  // namespace
 
 std::string_view FirstCharacter(std::string_view text) {
@@ -94,27 +123,33 @@ bool IsWhiteSpace(std::string_view character) {
 }
 
 void AppendInCase(std::string_view text, Case to, std::string& out) {
-  for (std::string_view rest = text; !rest.empty();) {
-    const size_t ascii = std::find_if_not(rest.begin(), rest.end(), IsAscii) - rest.begin();
-    AppendAsciiInCase(rest.substr(0, ascii), to, out);
-    rest.remove_prefix(ascii);
-    while (!rest.empty() && !IsAscii(rest.front())) {
-      const std::string_view before = text.substr(0, text.size() - rest.size());
-      const std::string_view character = FirstCharacter(rest);
-      rest.remove_prefix(character.size());
-      const int32_t code = CodeOf(character);
-      to == Case::kLower ? AppendLower(code, before, rest, out) : AppendUpper(code, out);
-    }
+  size_t done = 0;
+  for (size_t at = SkipAscii(text, 0); at < text.size(); at = SkipAscii(text, at)) {
+    const std::string_view before = text.substr(0, at);
+    const std::string_view character = FirstCharacter(text.substr(at));
+    at += character.size();
+    const int32_t code = CodeOf(character);
+    if (Stays(code, to)) continue;
+    AppendAsciiInCase(before.substr(done), to, out);
+    to == Case::kLower ? AppendLower(code, before, text.substr(at), out) : AppendUpper(code, out);
+    done = at;
   }
+  AppendAsciiInCase(text.substr(done), to, out);
 }
 
 void AppendAsciiInCase(std::string_view bytes, Case to, std::string& out) {
-  const char first = to == Case::kLower ? 'A' : 'a';
-  out += bytes;
-  char* added = out.data() + out.size() - bytes.size();
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    added[i] ^= static_cast<uint8_t>(added[i] - first) < 26 ? 'a' - 'A' : 0;
+  using Vector = uint8_t __attribute__((vector_size(16)));
+  const uint8_t first = to == Case::kLower ? 'A' : 'a';
+  const size_t start = out.size();
+  out.resize(start + bytes.size() + sizeof(Vector));
+  char* const added = out.data() + start;
+  for (size_t at = 0; at < bytes.size(); at += sizeof(Vector)) {
+    Vector part;
+    std::memcpy(&part, bytes.data() + at, sizeof(part));
+    part ^= std::bit_cast<Vector>(part - first < 26) & ('a' - 'A');
+    std::memcpy(added + at, &part, sizeof(part));
   }
+  out.erase(start + bytes.size());
 }
 
 }  // namespace headrace
