@@ -14,22 +14,26 @@
 namespace headrace {
 namespace {
 
-// utf8proc_iterate would check the character again, at several times the cost.
-int32_t CodeOf(std::string_view character) {
-  if (character.size() == 1) return character.front();
-  int32_t code = character.front() & (0x7F >> character.size());
-  for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3F);
-  return code;
+// Decodes with no branch and no check. It reads four bytes, so the character must be padded.
+inline int32_t CodeOf(std::string_view character) {
+  const auto low_bits = [bytes = character.data()](int i) { return bytes[i] & 0x3F; };
+  const int32_t lead =
+      character.front() & (character.size() == 1 ? 0x7F : 0x7F >> character.size());
+  return (lead << 18 | low_bits(1) << 12 | low_bits(2) << 6 | low_bits(3)) >>
+         (24 - 6 * character.size());
 }
 
-// The place of the first byte from `at` on that is not ASCII, or one at or past the end.
-size_t SkipAscii(std::string_view padded, size_t at) {
-  for (; at < padded.size(); at += sizeof(uint64_t)) {
+// One bit for each of the first 64 bytes that begins a character of several.
+uint64_t LeadBits(std::string_view padded) {
+  constexpr uint64_t kGatherTopBits = 0x0002040810204081;
+  uint64_t leads = 0;
+#pragma GCC unroll 8
+  for (int at = 0; at < 64; at += 8) {
     uint64_t bytes = 0;
     std::memcpy(&bytes, padded.data() + at, sizeof(bytes));
-    if (bytes &= 0x8080808080808080; bytes != 0) return at + std::countr_zero(bytes) / 8;
+    leads |= (bytes & bytes << 1 & 0x8080808080808080) * kGatherTopBits >> 56 << at;
   }
-  return at;
+  return padded.size() < 64 ? leads & ~(~uint64_t{0} << padded.size()) : leads;
 }
 
 void AppendCode(int32_t code, std::string& out) {
@@ -85,7 +89,7 @@ void AppendUpper(int32_t code, std::string& out) {
 }
 
 // Whether a character is known to stay as it is. Most do, and then cost no call to utf8proc.
-bool Stays(int32_t code, Case to) {
+inline bool Stays(int32_t code, Case to) {
   constexpr int32_t kKnown = 1 << 16;
   static const auto kStays = [] {
     std::array<std::bitset<kKnown>, 2> stays;
@@ -105,7 +109,8 @@ bool Stays(int32_t code, Case to) {
 }  // namespace
 
 std::string_view FirstCharacter(std::string_view text) {
-  return text.substr(0, std::max(std::countl_one(static_cast<uint8_t>(text.front())), 1));
+  const auto lead = static_cast<uint8_t>(text.front());
+  return text.substr(0, 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0));
 }
 
 std::string_view LastCharacter(std::string_view text) {
@@ -124,15 +129,17 @@ bool IsWhiteSpace(std::string_view character) {
 
 void AppendInCase(std::string_view text, Case to, std::string& out) {
   size_t done = 0;
-  for (size_t at = SkipAscii(text, 0); at < text.size(); at = SkipAscii(text, at)) {
-    const std::string_view before = text.substr(0, at);
-    const std::string_view character = FirstCharacter(text.substr(at));
-    at += character.size();
-    const int32_t code = CodeOf(character);
-    if (Stays(code, to)) continue;
-    AppendAsciiInCase(before.substr(done), to, out);
-    to == Case::kLower ? AppendLower(code, before, text.substr(at), out) : AppendUpper(code, out);
-    done = at;
+  for (size_t block = 0; block < text.size(); block += 64) {
+    for (uint64_t leads = LeadBits(text.substr(block)); leads != 0; leads &= leads - 1) {
+      const std::string_view before = text.substr(0, block + std::countr_zero(leads));
+      const std::string_view character = FirstCharacter(text.substr(before.size()));
+      const int32_t code = CodeOf(character);
+      if (Stays(code, to)) continue;
+      AppendAsciiInCase(before.substr(done), to, out);
+      done = before.size() + character.size();
+      to == Case::kLower ? AppendLower(code, before, text.substr(done), out)
+                         : AppendUpper(code, out);
+    }
   }
   AppendAsciiInCase(text.substr(done), to, out);
 }

@@ -1,4 +1,5 @@
-// Characters and their case, as Python's str has them. All text given is valid UTF-8.
+// Characters and their case, as Python's str has them. All text given is valid UTF-8, and is padded
+// as a Tensor's characters are.
 #pragma once
 
 #include <string>
@@ -14,7 +15,6 @@ bool IsWhiteSpace(std::string_view character);
 
 enum class Case { kLower, kUpper };
 
-// These read past the end: the text is padded, as a Tensor's characters are.
 void AppendInCase(std::string_view text, Case to, std::string& out);
 // Takes any bytes, and changes only ASCII letters.
 void AppendAsciiInCase(std::string_view bytes, Case to, std::string& out);
