@@ -24,3 +24,8 @@ set_source_files_properties(data/store_test.cc PROPERTIES
 add_dependencies(tools_test headrace_cli text_batches)
 target_compile_definitions(tools_test PRIVATE
   HEADRACE_COMMAND="$<TARGET_FILE:headrace_cli>" HEADRACE_EXAMPLE="$<TARGET_FILE:text_batches>")
+
+# The tests that need a GPU get a line of their own, so that CTest says when they were skipped.
+set_tests_properties(gpu PROPERTIES ENVIRONMENT GTEST_FILTER=-*/Real)
+add_test(NAME real_gpu COMMAND gpu_test --gtest_filter=*/Real)
+set_tests_properties(real_gpu PROPERTIES SKIP_REGULAR_EXPRESSION " SKIPPED ")
