@@ -30,12 +30,17 @@ struct Joiner {
   void Write(const Rows& rows) const {
     const int64_t lines = ItemsBetween(rows, 0, 0, axis);
     const int64_t item_bytes = rows.item_bytes();
-    const int64_t line_bytes = lines == 1 ? rows.out_step() : rows.out_step() / lines;
-    int64_t to = 0;
+    const int64_t row_bytes = rows.out_step();
+    const int64_t line_bytes = lines == 1 ? row_bytes : row_bytes / lines;
+    char* to = rows.out_bytes();
     for (int part = 0; part < rows.arity(); ++part) {
-      const int64_t width = (lines == 1 ? rows.size(part) : rows.size(part) / lines) * item_bytes;
-      StridedCopy copy(width);
-      rows.Copy(copy.Repeat(lines, width, line_bytes), part, 0, to);
+      const Column& in = rows.frame.input(part);
+      const int64_t bytes = in.size(rows.index) * item_bytes;
+      const int64_t width = lines == 1 ? bytes : bytes / lines;
+      StridedCopy(width)
+          .Repeat(lines, width, line_bytes)
+          .Repeat(rows.count, in.uniform() ? 0 : bytes, row_bytes)
+          .Run(in.data() + in.offset(rows.index) * item_bytes, to);
       to += width;
     }
   }

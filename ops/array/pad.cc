@@ -16,37 +16,47 @@ class Padding {
     const DType dtype = call.dtype(0);
     const Call::Operand& value = call.operands[1];
     if (!value.spec.shape.empty()) return SpecError("padding must be a scalar, not ", value.spec);
+    if (value.constant != nullptr && !IsString(dtype)) {
+      HR_ASSIGN_OR_RETURN(const Tensor item, CastExactly(Value(*value.constant), dtype, {}));
+      return Padding(item.buffer().data(), ItemSize(dtype));
+    }
     // Text is valid as bytes, and its view is the same.
     if (value.spec.dtype == dtype || (dtype == DType::kBytes && IsString(value.spec.dtype))) {
       return Padding();
     }
-    if (IsString(dtype) && IsInteger(value.spec.dtype) && Declared{call}.integer(1) == 0) {
+    if (IsInteger(value.spec.dtype) && Declared{call}.integer(1) == 0) {
       static constexpr char kNothing[Buffer::kPadding + 1] = {};
       const std::string_view empty(kNothing, 0);
-      return Padding(Buffer::CopyOf(&empty, sizeof(empty)));
+      return Padding(reinterpret_cast<const char*>(&empty), sizeof(empty));
     }
-    if (value.constant == nullptr || IsString(dtype) || IsString(value.spec.dtype)) {
-      return SpecError("cannot pad ", dtype, " with ", value.spec.dtype, "; give a ", dtype,
-                       " value");
-    }
-    HR_ASSIGN_OR_RETURN(const Tensor item,
-                        CastExactly(Value(*value.constant, value.weak), dtype, {}));
-    return Padding(item.buffer());
+    return SpecError("cannot pad ", dtype, " with ", value.spec.dtype, "; give a ", dtype,
+                     " value");
   }
 
   // Fills each row from byte `first` to its end.
   void Fill(const Rows& rows, int64_t first) const {
-    const bool converted = item_.size() > 0;
-    StridedCopy(rows.item_bytes())
-        .Repeat((rows.out_step() - first) / rows.item_bytes(), 0)
-        .Repeat(rows.count, converted ? 0 : rows.step(1), rows.out_step())
-        .Run(converted ? item_.data() : rows.in_bytes(1), rows.out_bytes() + first);
+    const int64_t step = rows.out_step();
+    char* const to = rows.out_bytes();
+    if (run_.size() == 0) {
+      StridedCopy copy(rows.item_bytes());
+      return rows.Copy(copy.Repeat((step - first) / rows.item_bytes(), 0), 1, 0, first);
+    }
+    for (int64_t done = first; done < step; done += kRunBytes) {
+      StridedCopy(std::min(kRunBytes, step - done))
+          .Repeat(rows.count, 0, step)
+          .Run(run_.data(), to + done);
+    }
   }
 
  private:
-  explicit Padding(Buffer item = {}) : item_(std::move(item)) {}
+  static constexpr int64_t kRunBytes = 4096;
 
-  Buffer item_;  // empty if the operand serves as it is
+  Padding() = default;
+  Padding(const char* item, int64_t item_bytes) : run_(Buffer::Allocate(kRunBytes)) {
+    StridedCopy(item_bytes).Repeat(kRunBytes / item_bytes, 0).Run(item, run_.data());
+  }
+
+  Buffer run_;  // a constant, many times over; empty if the operand is read instead
 };
 
 StatusOr<Lowered> BuildPadTo(const Call& call) {

@@ -94,12 +94,7 @@ StridedCopy StridedCopy::Broadcasting(std::span<const int64_t> from, std::span<c
   return copy;
 }
 
-void StridedCopy::Run(const char* from, char* to) const {
-  if (bytes_ == 0) return;
-  if (depth_ == 0) {
-    std::memcpy(to, from, width_);
-    return;
-  }
+void StridedCopy::RunLoops(const char* from, char* to) const {
   Loop line = loops_[0];
   Loop lines = depth_ > 1 ? loops_[1] : Loop{1, line.from_step, line.to_step};
   const std::span<const Loop> outer(loops_ + 2, std::max(depth_ - 2, 0));
@@ -121,7 +116,7 @@ void StridedCopy::Gather(const char* from, std::span<const int64_t> offsets, cha
   if (bytes_ == 0) return;
   const int64_t count = std::ssize(offsets);
   if (depth_ > 0) {
-    for (int64_t i = 0; i < count; ++i) Run(from + offsets[i], to + i * to_step);
+    for (int64_t i = 0; i < count; ++i) RunLoops(from + offsets[i], to + i * to_step);
     return;
   }
   WithWidth(width_, [=](auto width) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 namespace headrace::ops {
@@ -42,11 +43,17 @@ class StridedCopy {
   StridedCopy& Repeat(int64_t count, int64_t from_step) { return Repeat(count, from_step, bytes_); }
 
   // No byte may be both read and written.
-  void Run(const char* from, char* to) const;
+  void Run(const char* from, char* to) const {
+    if (bytes_ == 0) return;
+    if (depth_ > 0) return RunLoops(from, to);
+    std::memcpy(to, from, width_);
+  }
   // Runs once for each byte offset from `from`, moving `to` on by `to_step` each time.
   void Gather(const char* from, std::span<const int64_t> offsets, char* to, int64_t to_step) const;
 
  private:
+  void RunLoops(const char* from, char* to) const;
+
   int64_t width_;  // of the contiguous run that the loops move
   int64_t bytes_;  // in all
   int depth_ = 0;

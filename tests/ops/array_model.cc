@@ -142,7 +142,8 @@ StatusOr<std::vector<ModelArray>> ModelFunction::Run(int64_t first, int64_t coun
       rows.push_back(columns_[i].rows[row].tensor());
     block.columns.push_back(Column::FromRows(executable_->parameters()[i], rows));
   }
-  HR_ASSIGN_OR_RETURN(const std::vector<Column> results, executable_->Run(block, Snapshots()));
+  HR_ASSIGN_OR_RETURN(const std::vector<Column> results,
+                      CatchAllocation([&] { return executable_->Run(block, Snapshots()); }));
   for (size_t i = 0; i < results.size(); ++i) {
     EXPECT_EQ(results[i].rows(), count);
     EXPECT_EQ(Cat(results[i].spec()), Cat(executable_->result_specs()[i]));

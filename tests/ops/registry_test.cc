@@ -55,6 +55,8 @@ void AddNumericCases(Cases& cases) {
     }
     Add(cases, {"cast"}, {{matrix}, {{"dtype", kBFloat16}}});
     Add(cases, {"cast"}, {{matrix}, {{"dtype", kInt16}}});
+    Add(cases, {"modf"}, {{matrix}});
+    Add(cases, {"divmod"}, {{matrix, {dtype, {kM}}}});
     Add(cases, {"round"}, {{matrix}, {{"decimals", 1}}});
     Add(cases, {"modf"}, {{matrix}});
     Add(cases, {"ldexp"}, {{matrix, {kInt8, {kM}}}});
