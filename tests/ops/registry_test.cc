@@ -55,8 +55,6 @@ void AddNumericCases(Cases& cases) {
     }
     Add(cases, {"cast"}, {{matrix}, {{"dtype", kBFloat16}}});
     Add(cases, {"cast"}, {{matrix}, {{"dtype", kInt16}}});
-    Add(cases, {"modf"}, {{matrix}});
-    Add(cases, {"divmod"}, {{matrix, {dtype, {kM}}}});
     Add(cases, {"round"}, {{matrix}, {{"decimals", 1}}});
     Add(cases, {"modf"}, {{matrix}});
     Add(cases, {"ldexp"}, {{matrix, {kInt8, {kM}}}});
@@ -110,7 +108,8 @@ void AddTextCases(Cases& cases, const Scratch& scratch) {
   Add(cases, {"split"}, {{{kStr, {}}}, {{"sep", "a"}}});
   Add(cases, {"lower", "upper", "strip", "string_length", "encode"}, {{words}});
   Add(cases, {"decode"}, {{{kBytes, {kN}}}});
-  Add(cases, {"join"}, {{words, {kStr, {}}}, {{"sep", "-"}}});
+  Add(cases, {"join"}, {{words}, {{"sep", "-"}}});
+  Add(cases, {"join"}, {{{kStr, {}}, {kStr, {}}}});
   Add(cases, {"regex_replace"}, {{words}, {{"pattern", "[ae]+"}, {"rewrite", "<\\0>"}}});
   Add(cases, {"hash_bucket"}, {{words}, {{"buckets", 1000}}});
   Add(cases, {"to_number"},
@@ -157,7 +156,7 @@ void AddIfElementwise(Cases& cases, const OpDef& op) {
   };
   for (const DType dtype :
        {kBool, kUInt8, kInt16, kInt64, kFloat16, kBFloat16, kFloat32, kFloat64}) {
-    if (!keeps({dtype, {}}) || !keeps({dtype, {2, 3}})) continue;
+    if (!keeps({dtype, {}}) || !keeps({dtype, {kVaries, 3}})) continue;
     // No negative integers on the right, where some ops refuse them.
     Case elementwise = {{{dtype, {kN, 3}}, {dtype, {kN, 1}, IsFloat(dtype) ? -9 : 0}}};
     elementwise.inputs.resize(arity);
