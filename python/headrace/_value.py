@@ -32,7 +32,7 @@ def symbol_of(value: Any) -> _core.Value:
     if isinstance(value, Operand | RaggedValue):
         return value._symbol()
     if is_traced(value):
-        return symbol_of(apply("stack", *value, axis=0))
+        return symbol_of(apply("stack", *map(value_of, value), axis=0))
     if isinstance(value, int | float) and not isinstance(value, bool | np.generic):
         number = value if isinstance(value, float) else integer(value, "a literal", high=2**64 - 1)
         return _core.Value(tensor_of(np.asarray(number)), True)
