@@ -15,7 +15,7 @@ from headrace._location import here
 from headrace._numpy import axes_of, cast
 from headrace._spec import dtype_name
 from headrace._tracing import body_of, symbols_of, trace
-from headrace._value import apply, results_of, symbol_of
+from headrace._value import apply, is_traced, results_of, symbol_of
 
 _Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
@@ -120,6 +120,9 @@ def map_fn(fn: Callable[..., Any], x: Any) -> Any:
 
 
 def _draw(op: str, *operands: Any, seed: int | None, shape: _Shape = (), dtype: Any = None) -> Any:
+    if is_traced(shape):  # with no shape given, the result has its parameters'
+        operands = tuple(apply("broadcast_to", x, *as_tuple(shape)) for x in operands)
+        shape = ()
     return apply(
         op,
         *operands,

@@ -22,7 +22,7 @@ def check(fn, *operands):
         return list(hr.from_arrays(tuple(map(column, operands))).map(fn))
 
     try:
-        expected = [np.asarray(fn(*row)) for row in zip(*operands)]
+        expected = [np.asarray(fn(*row)) for row in zip(*operands, strict=True)]
     except (IndexError, ValueError):
         with pytest.raises((IndexError, hr.SpecError, hr.DataError)):
             run()
@@ -42,7 +42,9 @@ def draw_rows(rng, shape, varying=()):
 
 
 def draw_shape(rng, rank):
-    return [int(dim) for dim in rng.choice([0, 1, 2, 3, 4, 19], rank, p=[0.04] + [0.22] * 4 + [0.08])]
+    return [
+        int(dim) for dim in rng.choice([0, 1, 2, 3, 4, 19], rank, p=[0.04] + [0.22] * 4 + [0.08])
+    ]
 
 
 class Subscripts:
@@ -69,7 +71,9 @@ class Subscripts:
 
     def draw_item(self, dims):
         rng = self.rng
-        kind = rng.choice(["slice", "integer", "array", "mask", "new"], p=[0.4, 0.15, 0.25, 0.1, 0.1])
+        kind = rng.choice(
+            ["slice", "integer", "array", "mask", "new"], p=[0.4, 0.15, 0.25, 0.1, 0.1]
+        )
         if kind == "new":
             return lambda _: None
         if kind == "mask":
@@ -80,10 +84,15 @@ class Subscripts:
         if kind == "integer":
             return self.part(lambda: int(rng.integers(-size, size)))
         if kind == "array":
-            shape = [dim if rng.random() < 0.7 else 1 for dim in self.picked[rng.integers(len(self.picked)) :]]
+            shape = [
+                dim if rng.random() < 0.7 else 1
+                for dim in self.picked[rng.integers(len(self.picked)) :]
+            ]
             return self.part(lambda: rng.integers(-size, size, shape, np.int32))
         bounds = [
-            self.part(lambda values=values: int(rng.choice(values))) if rng.random() < 0.5 else lambda _: None
+            self.part(lambda values=values: int(rng.choice(values)))
+            if rng.random() < 0.5
+            else lambda _: None
             for values in (range(-6, 7), range(-6, 7), [-3, -1, 1, 2])
         ]
         return lambda operands: slice(*(bound(operands) for bound in bounds))
@@ -152,3 +161,14 @@ def test_float_ranges_round_as_numpy_does():
     ranges = hr.from_arrays((start, stop, step)).map(lambda *bounds: ops.arange(*bounds))
     for got, *bounds in zip(ranges, start, stop, step, strict=True):
         np.testing.assert_array_equal(got, np.arange(*bounds), strict=True)
+
+
+def test_draws_take_a_symbolic_shape():
+    rows = [np.zeros((n, 2)) for n in (3, 0, 50)]
+
+    def draw(x):
+        return ops.random_uniform(x.shape), ops.random_int(0, 9, ops.shape(x))
+
+    for row, (reals, integers) in zip(rows, hr.from_arrays(rows).map(draw), strict=True):
+        assert reals.shape == integers.shape == row.shape
+        assert len(np.unique(reals)) == row.size
