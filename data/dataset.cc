@@ -34,7 +34,7 @@ StatusOr<Block> Look(const Step& step, const Pass& pass, Indices rows, int64_t h
                      "them: choose an epoch first, with at_epoch(e)");
   }
   HR_ASSIGN_OR_RETURN(const int64_t length, step.Length(pass, SaturatingAdd(highest, 1)));
-  if (length <= highest) return OutOfRange(step, pass, highest);
+  if (length <= highest || length == kEndless) return OutOfRange(step, pass, highest);
   return CatchAllocation([&]() -> StatusOr<Block> {
     if (rows.count == 0) {
       Block none;

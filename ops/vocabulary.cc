@@ -121,7 +121,7 @@ bool HaveEqualContents(const WordTable& a, const WordTable& b) {
 
 // `path` is the file that the words came from, if any.
 StatusOr<Held> AddTable(const StatusOr<Tensor>& words, const VocabularyOptions& options,
-                        std::string_view path) {
+                        std::string_view path, Location location) {
   HR_RETURN_IF_ERROR(words.status());
   HR_ASSIGN_OR_RETURN(const WordTable::Unknown unknown, UnknownOf(*words, options));
   std::optional<WordTable::Repeat> repeat;
@@ -132,6 +132,7 @@ StatusOr<Held> AddTable(const StatusOr<Tensor>& words, const VocabularyOptions& 
                      repeat->first + 1, ": a word can have only one id");
   }
   HR_RETURN_IF_ERROR(table.status());
+  (*table)->set_location(location);
   HR_ASSIGN_OR_RETURN(Held held, AddResource(*table, options.shared));
   const auto& kept = static_cast<const WordTable&>(*held.resource);
   if (&kept == table->get() || HaveEqualContents(kept, **table)) return held;
@@ -146,12 +147,14 @@ Vocabulary::Vocabulary(StatusOr<Held> held, Location location)
 
 Vocabulary::Vocabulary(const std::vector<std::string>& words, const VocabularyOptions& options,
                        Location location)
-    : Vocabulary(CatchAllocation([&] { return AddTable(CheckWords(words), options, ""); }),
-                 location) {}
+    : Vocabulary(
+          CatchAllocation([&] { return AddTable(CheckWords(words), options, "", location); }),
+          location) {}
 
 Vocabulary Vocabulary::FromFile(const std::string& path, const VocabularyOptions& options,
                                 Location location) {
-  return {CatchAllocation([&] { return AddTable(ReadWords(path), options, path); }), location};
+  return {CatchAllocation([&] { return AddTable(ReadWords(path), options, path, location); }),
+          location};
 }
 
 Vocabulary Vocabulary::Attach(const SharedName& shared, Location location) {

@@ -21,14 +21,14 @@ constexpr size_t kWindowMorsels = 16;
 constexpr int64_t kWindowBytes = 32 << 20;
 constexpr auto kLongestSleep = std::chrono::milliseconds(20);
 
-Chunk RunTask(const Task& task) {
-  StatusOr<Chunk> chunk = CatchAllocation([&]() -> StatusOr<Chunk> { return task(); });
-  return chunk.ok() ? *std::move(chunk) : Chunk{{}, chunk.status()};
+Outcome RunTask(const Task& task) {
+  StatusOr<Outcome> outcome = CatchAllocation([&]() -> StatusOr<Outcome> { return task(); });
+  return outcome.ok() ? *std::move(outcome) : Outcome{{}, outcome.status()};
 }
 
 }  // namespace
 
-Chunk RunUntilError(int64_t rows, const RowRange& compute) {
+Outcome RunUntilError(int64_t rows, const RowRange& compute) {
   StatusOr<Block> whole = compute(0, rows);
   if (whole.ok()) return {*std::move(whole)};
   if (CancelledError.Is(whole.status())) return {{}, whole.status()};
@@ -45,7 +45,7 @@ Chunk RunUntilError(int64_t rows, const RowRange& compute) {
   }
   if (good == 0) return {{}, error};
   StatusOr<Block> before = compute(0, good);
-  return before.ok() ? Chunk{*std::move(before), error} : Chunk{{}, before.status()};
+  return before.ok() ? Outcome{*std::move(before), error} : Outcome{{}, before.status()};
 }
 
 class Window::Shared : public std::enable_shared_from_this<Shared> {
@@ -56,8 +56,8 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
         stream_(std::move(stream)),
         rows_(schedule.block_rows.value_or(1)) {}
 
-  // The next chunk, which is empty if there is nothing yet; or nothing at the end.
-  std::optional<Chunk> Take(int64_t most) {
+  // The next outcome, which is empty if there is nothing yet; or nothing at the end.
+  std::optional<Outcome> Take(int64_t most) {
     std::unique_lock lock(mutex_);
     if (schedule_.on_demand) rows_ = std::min(most, kMostRows);
     if (!HeadReady()) {
@@ -69,13 +69,13 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
         changed_.wait_for(lock, kLongestSleep, [&] { return HeadReady() || running_ == 0; });
         sleeping_ = false;
       }
-      if (!HeadReady()) return Chunk();
+      if (!HeadReady()) return Outcome();
     }
     Slot head = std::move(slots_.front());
     slots_.pop_front();
     bytes_ -= head.bytes;
     StartPumps();
-    return std::move(head.chunk);
+    return std::move(head.outcome);
   }
 
   void Close() {
@@ -89,11 +89,11 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
 
  private:
   struct Slot {
-    std::optional<Chunk> chunk;  // once it is done
-    int64_t bytes = 0;           // until then, a guess
+    std::optional<Outcome> outcome;  // once it is done
+    int64_t bytes = 0;               // until then, a guess
   };
 
-  bool HeadReady() const { return !slots_.empty() && slots_.front().chunk.has_value(); }
+  bool HeadReady() const { return !slots_.empty() && slots_.front().outcome.has_value(); }
   bool CanClaim() const { return !ended_ && !claiming_ && Fill() < 1; }
 
   // 1 or more when full. Two morsels always fit, however large.
@@ -133,7 +133,7 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
     StatusOr<std::optional<Task>> claim = CatchAllocation([&] { return stream_->Next(rows); });
     lock.lock();
     claiming_ = false;
-    if (!claim.ok()) slots_.push_back({Chunk{{}, claim.status()}});
+    if (!claim.ok()) slots_.push_back({Outcome{{}, claim.status()}});
     if (!claim.ok() || !claim->has_value()) {
       ended_ = true;
     } else if (**claim) {
@@ -149,18 +149,18 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
     StartPumps();
     lock.unlock();
     const Clock::time_point start = Clock::now();
-    Chunk chunk = RunTask(std::exchange(task, nullptr));
+    Outcome outcome = RunTask(std::exchange(task, nullptr));
     const Clock::duration elapsed = Clock::now() - start;
-    const int64_t bytes = chunk.block.bytes();
+    const int64_t bytes = outcome.block.bytes();
     lock.lock();
-    if (!chunk.status.ok()) ended_ = true;
+    if (!outcome.status.ok()) ended_ = true;
     bytes_ += bytes - slot.bytes;
     morsel_bytes_ = bytes;
-    slot = {std::move(chunk), bytes};
+    slot = {std::move(outcome), bytes};
     if (!schedule_.block_rows) Resize(rows, elapsed, bytes);
     // Morsels that a filter emptied take no room, or a choosy one would stop the prefetching.
-    while (HeadReady() && slots_.front().chunk->block.rows == 0 &&
-           slots_.front().chunk->status.ok()) {
+    while (HeadReady() && slots_.front().outcome->block.rows == 0 &&
+           slots_.front().outcome->status.ok()) {
       bytes_ -= slots_.front().bytes;
       slots_.pop_front();
     }
@@ -201,9 +201,9 @@ Window::~Window() { shared_->Close(); }
 StatusOr<std::optional<Block>> Window::Next(int64_t most) {
   if (taken_ == head_.block.rows) {
     HR_RETURN_IF_ERROR(head_.status);
-    std::optional<Chunk> chunk = shared_->Take(most);
-    if (!chunk) return std::nullopt;
-    head_ = *std::move(chunk);
+    std::optional<Outcome> outcome = shared_->Take(most);
+    if (!outcome) return std::nullopt;
+    head_ = *std::move(outcome);
     taken_ = 0;
   }
   const int64_t first = taken_;

@@ -12,13 +12,13 @@
 namespace headrace {
 
 // Good rows, and the error that follows them, if any.
-struct Chunk {
+struct Outcome {
   Block block;
   Status status;
 };
 
 // A morsel of work. It runs once, on any thread, beside others. It may throw AllocationError.
-using Task = std::function<Chunk()>;
+using Task = std::function<Outcome()>;
 
 // The serial part of a pass: it decides what comes next, and leaves the heavy work to tasks.
 class Stream {
@@ -34,7 +34,7 @@ class Stream {
 // Computes rows [first, first + count) of some work. If that fails, finds the first row that fails
 // alone, so that the rows delivered and the error do not depend on the size of the block.
 using RowRange = std::function<StatusOr<Block>(int64_t first, int64_t count)>;
-Chunk RunUntilError(int64_t rows, const RowRange& compute);
+Outcome RunUntilError(int64_t rows, const RowRange& compute);
 
 struct Schedule {
   int threads = 0;
@@ -61,7 +61,7 @@ class Window {
   class Shared;
 
   std::shared_ptr<Shared> shared_;  // pumps that have not started yet hold it too
-  Chunk head_;
+  Outcome head_;
   int64_t taken_ = 0;  // rows of `head_`
 };
 

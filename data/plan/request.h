@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "data/plan/traits.h"
 #include "data/source.h"
 #include "runtime/random.h"
 #include "runtime/window.h"
@@ -16,8 +17,11 @@ struct Chance {
 
   // The same order, with draws of its own: for the nth branch or occurrence of something.
   Chance Branch(uint64_t n) const { return {order, Fold(salt, n)}; }
-  // Fresh in both, after the first round.
-  Chance Round(uint64_t n) const { return n == 0 ? *this : Chance{Fold(order, n), Fold(~salt, n)}; }
+  // Fresh in both, after the first round. `before` tells nested repeats apart.
+  Chance Round(uint64_t n, RepeatCounts before) const {
+    if (n == 0) return *this;
+    return {Fold(Fold(order, before.since_shuffle), n), Fold(Fold(~salt, before.all), n)};
+  }
 
   bool operator==(const Chance&) const = default;
 

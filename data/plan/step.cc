@@ -48,6 +48,8 @@ StatusOr<Traits> MergeTraits(const std::vector<StepPtr>& inputs) {
     merged.swappable |= other.swappable;
     if (!merged.shuffle_key) merged.shuffle_key = other.shuffle_key;
     merged.shuffles = std::max(merged.shuffles, other.shuffles);
+    merged.repeats = {std::max(merged.repeats.all, other.repeats.all),
+                      std::max(merged.repeats.since_shuffle, other.repeats.since_shuffle)};
     merged.depth = std::max(merged.depth, other.depth);
     merged.steps += other.steps;
   }
@@ -137,7 +139,8 @@ StatusOr<int64_t> Step::Length(const Pass& pass, int64_t limit) const {
   }
   if (limit == 0) return 0;
   HR_ASSIGN_OR_RETURN(const int64_t count, Count(pass, limit));
-  if (count < limit && !traits_.swappable) length_.store(count, std::memory_order_relaxed);
+  if (count < limit && !traits_.swappable && !traits_.endless)
+    length_.store(count, std::memory_order_relaxed);
   return std::min(count, limit);
 }
 

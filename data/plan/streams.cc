@@ -12,9 +12,9 @@ class TransformedStream : public Stream {
     HR_ASSIGN_OR_RETURN(std::optional<Task> task, input_->Next(rows));
     if (!task || !*task) return task;
     return [task = *std::move(task), transform = transform_] {
-      const Chunk in = task();
-      if (in.block.rows == 0) return Chunk{{}, in.status};
-      Chunk out = RunUntilError(in.block.rows, [&](int64_t first, int64_t count) {
+      const Outcome in = task();
+      if (in.block.rows == 0) return Outcome{{}, in.status};
+      Outcome out = RunUntilError(in.block.rows, [&](int64_t first, int64_t count) {
         return count == in.block.rows ? (*transform)(in.block)
                                       : (*transform)(in.block.Slice(first, count));
       });

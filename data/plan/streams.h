@@ -16,7 +16,7 @@ using Claim = StatusOr<std::optional<Task>>;
 inline Claim NothingYet() { return Task(); }
 inline Claim Ready(Block block) {
   if (block.rows == 0) return NothingYet();
-  return [block = std::move(block)]() mutable { return Chunk{std::move(block)}; };
+  return [block = std::move(block)]() mutable { return Outcome{std::move(block)}; };
 }
 
 // For a step that keeps no state: extends each of `input`'s tasks with `transform`, which is given

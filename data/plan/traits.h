@@ -18,6 +18,12 @@ struct Culprit {
 // "filter at train.py:12"
 inline std::string ToString(const Culprit& step) { return Cat(step.op, " at ", step.location); }
 
+// The repeats in a plan. Those before its last shuffle must not affect that shuffle's order.
+struct RepeatCounts {
+  int64_t all = 0;
+  int64_t since_shuffle = 0;
+};
+
 // A step starts from its inputs' traits, merged, and changes what it affects.
 struct Traits {
   Spec spec;
@@ -36,6 +42,7 @@ struct Traits {
 
   std::optional<uint64_t> shuffle_key;  // set if the order changes with the epoch
   int64_t shuffles = 0;
+  RepeatCounts repeats;
 
   int depth = 0;
   int64_t steps = 0;  // an input that is used twice counts twice

@@ -82,7 +82,7 @@ StatusOr<Needs> FunctionStep::Compile(const std::vector<bool>& wanted) {
 StatusOr<std::vector<Column>> FunctionStep::Run(const Pass& pass, const Block& block) const {
   StatusOr<std::vector<Column>> results = executable_->Run(block, pass.snapshots);
   if (results.ok() || !block.origins.present()) return results;
-  const Chunk good =
+  const Outcome good =
       RunUntilError(block.rows, [&](int64_t first, int64_t count) -> StatusOr<Block> {
         HR_RETURN_IF_ERROR(executable_->Run(block.Slice(first, count), pass.snapshots).status());
         return Block{count};

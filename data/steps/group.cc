@@ -29,7 +29,7 @@ class GroupStep::Grouper {
     const int64_t rows = std::min(Span(runs), held_);
     Task task = [&step = step_, &pass = pass_, pieces = Peek(rows), runs, rows] {
       const StatusOr<Block> joined = Join(pieces);
-      if (!joined.ok()) return Chunk{{}, joined.status()};
+      if (!joined.ok()) return Outcome{{}, joined.status()};
       return RunUntilError(runs, [&](int64_t first, int64_t count) -> StatusOr<Block> {
         const int64_t start = first * step.stride_;
         const int64_t last = start + (count - 1) * step.stride_;

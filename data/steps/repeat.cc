@@ -12,7 +12,8 @@ class RepeatStream : public Stream {
   Claim Next(int64_t rows) override {
     if (!window_) {
       if (round_ == count_) return std::nullopt;
-      window_.emplace(input_.Open(pass_, chance_.Round(round_++)), pass_.schedule);
+      window_.emplace(input_.Open(pass_, chance_.Round(round_++, input_.traits().repeats)),
+                      pass_.schedule);
       empty_ = true;
     }
     HR_ASSIGN_OR_RETURN(std::optional<Block> block, window_->Next(rows));
@@ -41,6 +42,8 @@ class RepeatStep : public Step {
     if (count_ < 0) return SpecError("cannot repeat ", count_, " times");
     traits.endless = count_ == kEndless || (traits.endless && count_ > 0);
     traits.repeated = true;
+    ++traits.repeats.all;
+    ++traits.repeats.since_shuffle;
     return OkStatus();
   }
 
@@ -61,7 +64,7 @@ class RepeatStep : public Step {
       const int64_t row = request.rows[i];
       if (request.chances != nullptr || row < round * length || row - round * length >= length) {
         round = row / length;
-        chance = request.chance_of(i).Round(round);
+        chance = request.chance_of(i).Round(round, input().traits().repeats);
       }
       rows.Add(row - round * length, chance);
     }

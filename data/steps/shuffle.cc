@@ -20,6 +20,7 @@ class ShuffleStep : public Step {
       }
       if (!traits.stream) traits.stream = culprit();
     }
+    traits.repeats.since_shuffle = 0;
     traits.seeded |= attrs().Has("seed");
     traits.shuffle_key = Fold(Fold(kGoldenRatio, seed), traits.shuffles++);
     return OkStatus();

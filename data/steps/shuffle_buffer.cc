@@ -63,12 +63,12 @@ Task ShuffleBuffer::Collect(const std::vector<Slot>& slots) const {
     blocks.reserve(used.size());
     for (const auto& block : used) blocks.push_back(*block);
     StatusOr<Block> picked = Pick(blocks, runs);
-    return picked.ok() ? Chunk{*std::move(picked)} : Chunk{{}, picked.status()};
+    return picked.ok() ? Outcome{*std::move(picked)} : Outcome{{}, picked.status()};
   };
 }
 
 Status ShuffleBuffer::Compact() {
-  Chunk all = Collect(slots_)();
+  Outcome all = Collect(slots_)();
   HR_RETURN_IF_ERROR(all.status);
   blocks_ = {std::make_shared<Block>(std::move(all.block))};
   block_rows_ = held();
