@@ -1,1 +1,4 @@
 add_subdirectory(cli)
+if(HEADRACE_TESTS)
+  add_subdirectory(benchmark)
+endif()
