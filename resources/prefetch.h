@@ -7,6 +7,11 @@
 
 namespace headrace {
 
+inline void PrefetchLine(const char* address) {
+  __builtin_prefetch(address);
+  asm volatile("");  // or GCC drops every call to a function that does nothing but prefetch
+}
+
 // Asks for the cache lines at the start of `bytes`. The hardware follows a longer range by itself.
 inline void Prefetch(std::string_view bytes) {
   constexpr uintptr_t kLine = 64;
@@ -15,8 +20,7 @@ inline void Prefetch(std::string_view bytes) {
   const uintptr_t end = start + std::min(bytes.size(), kLongest);
   for (uintptr_t line = start & -kLine; line < end; line += kLine) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the line may begin before the range
-    __builtin_prefetch(reinterpret_cast<const char*>(line));
-    asm volatile("");  // or GCC finds that this function has no effect, and drops every call
+    PrefetchLine(reinterpret_cast<const char*>(line));
   }
 }
 

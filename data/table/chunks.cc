@@ -3,10 +3,17 @@
 #include <algorithm>
 #include <cstring>
 
-#include "resources/prefetch.h"
-
 namespace headrace {
 namespace {
+
+// Without branches, which shuffled rows would mispredict.
+int64_t ChunkOf(std::span<const int64_t> starts, int64_t row) {
+  size_t chunk = 0;
+  for (size_t left = starts.size() - 1; left > 1; left -= left / 2) {
+    chunk += starts[chunk + left / 2] <= row ? left / 2 : 0;
+  }
+  return static_cast<int64_t>(chunk);
+}
 
 // How many of the `most` rows at the start of `list` are consecutive.
 int64_t CountConsecutive(const int64_t* list, int64_t most) {
@@ -33,25 +40,28 @@ bool ChunkMap::Add(int64_t rows) {
 }
 
 Run ChunkMap::Find(int64_t row) const {
-  // Without branches, which shuffled rows would mispredict.
-  int64_t chunk = 0;
-  for (auto left = static_cast<int64_t>(starts_.size()) - 1; left > 1; left -= left / 2) {
-    chunk += starts_[chunk + left / 2] <= row ? left / 2 : 0;
-  }
+  const int64_t chunk = ChunkOf(starts_, row);
   return {chunk, row - starts_[chunk], 1};
 }
 
 Runs ChunkMap::Find(Indices rows) const {
-  Runs runs;
-  if (!rows.is_range()) runs.reserve(std::min<int64_t>(rows.count, 4096));
+  // A list is usually a run per row, unless it is very long.
+  Runs runs(rows.is_range() ? 1 : std::min<int64_t>(rows.count, 2048));
+  std::span<Run> room = runs;
+  size_t found = 0;
   for (int64_t done = 0; done < rows.count;) {
+    if (found == room.size()) {
+      runs.resize(2 * found);
+      room = runs;
+    }
     const int64_t row = rows[done];
-    Run run = Find(row);
-    const int64_t most = std::min(rows.count - done, starts_[run.part + 1] - row);
-    run.count = rows.is_range() ? most : CountConsecutive(rows.list + done, most);
-    runs.push_back(run);
-    done += run.count;
+    const int64_t chunk = ChunkOf(starts_, row);
+    const int64_t most = std::min(rows.count - done, starts_[chunk + 1] - row);
+    const int64_t count = rows.is_range() ? most : CountConsecutive(rows.list + done, most);
+    room[found++] = {chunk, row - starts_[chunk], count};
+    done += count;
   }
+  if (found < room.size()) runs.resize(found);
   return runs;
 }
 
@@ -61,13 +71,20 @@ void CopyPieces(std::span<const std::string_view> pieces, std::span<char> to) {
     std::memcpy(to.data(), pieces.front().data(), to.size());
     return;
   }
-  constexpr size_t kBytesAhead = 8192;
-  const size_t ahead = std::clamp<size_t>(kBytesAhead * pieces.size() / to.size(), 4, 64);
-  for (size_t i = 0; i < std::min(ahead, pieces.size()); ++i) Prefetch(pieces[i]);
+  // Every piece gets as many requests, since a loop of varying length would be mispredicted.
+  constexpr size_t kLine = 64;
+  constexpr size_t kMostLines = 16;
+  constexpr size_t kLinesAhead = 160;
+  const size_t lines = std::min(to.size() / pieces.size() / kLine + 2, kMostLines);
+  const size_t ahead = kLinesAhead / lines;
   char* next = to.data();
-  for (size_t i = 0; i < pieces.size(); ++i) {
-    if (i + ahead < pieces.size()) Prefetch(pieces[i + ahead]);
-    next = std::copy(pieces[i].begin(), pieces[i].end(), next);
+  for (size_t i = 0; i < pieces.size() + ahead; ++i) {
+    if (i < pieces.size() && !pieces[i].empty()) {
+      for (size_t line = 0; line < lines; ++line) {
+        __builtin_prefetch(pieces[i].data() + std::min(line * kLine, pieces[i].size() - 1));
+      }
+    }
+    if (i >= ahead) next = std::copy(pieces[i - ahead].begin(), pieces[i - ahead].end(), next);
   }
 }
 

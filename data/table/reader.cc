@@ -39,17 +39,28 @@ class ColumnReader {
         mover_(mover) {}
 
   // Asks for the first array that Read will need.
-  void PrefetchRows(const Runs& runs) const {
+  void PrefetchRows(const Run& run) const {
+    if (!spec_.shape.fixed()) {
+      Prefetch(Locate(run, kRowOffsets, kOffsetBytes, kOffsetBytes));
+    } else {
+      PrefetchItems(run, spec_.shape.items());
+    }
+  }
+
+  // Asks for what the offsets in that array point at. They are not verified yet, and only a hint.
+  void PrefetchTargets(const Run& run) const {
     const bool fixed = spec_.shape.fixed();
-    const int64_t items = fixed ? spec_.shape.items() : 1;
-    for (const Run& run : runs) {
-      if (!fixed) {
-        Prefetch(Locate(run, kRowOffsets, kOffsetBytes, kOffsetBytes));
-      } else if (Arrays(run).arrays[kStringOffsets].size() > 0) {
-        Prefetch(Locate(run, kStringOffsets, items * kOffsetBytes, kOffsetBytes));
-      } else if (DeviceOf(kValues).is_host()) {
-        Prefetch(Locate(run, kValues, items * ItemSize(spec_.dtype)));
-      }
+    const ArrayKind kind = fixed ? kStringOffsets : kRowOffsets;
+    const Buffer& offsets = Arrays(run).arrays[kind];
+    if (offsets.size() == 0) return;
+    const int64_t width = fixed ? spec_.shape.items() : 1;
+    const auto first = LoadItem<int64_t>(offsets.data(), run.first * width);
+    const auto last = LoadItem<int64_t>(offsets.data(), (run.first + run.count) * width);
+    if (first < 0 || last < first || last > Limit(run, kind)) return;
+    if (fixed) {
+      Prefetch(Locate({run.part, first, last - first}, kValues, 1));
+    } else {
+      PrefetchItems({run.part, first, last - first}, 1);
     }
   }
 
@@ -60,8 +71,8 @@ class ColumnReader {
       return OkStatus();
     }
     Buffer offsets = Buffer::Of<int64_t>(rows.count + 1);
-    Runs items;
-    HR_RETURN_IF_ERROR(Follow(runs, kRowOffsets, 1, offsets.data<int64_t>(), items));
+    Runs items = runs;
+    HR_RETURN_IF_ERROR(Follow(items, kRowOffsets, 1, offsets.data<int64_t>()));
     Buffer shapes;
     if (HasArray(spec_, kRowShapes)) {
       HR_RETURN_IF_ERROR(Fetch(runs, rows, kRowShapes, spec_.shape.rank() * kOffsetBytes, shapes));
@@ -92,35 +103,55 @@ class ColumnReader {
   }
   Status Locate(const Runs& runs, ArrayKind kind, int64_t unit, int64_t extra,
                 Pieces& pieces) const {
-    for (size_t i = 0; i < runs.size(); ++i) pieces[i] = Locate(runs[i], kind, unit, extra);
+    std::string_view* next = pieces.data();
+    for (const Run& run : runs) *next++ = Locate(run, kind, unit, extra);
     return verifier_ == nullptr ? OkStatus() : verifier_->Verify(pieces);
   }
 
+  void PrefetchItems(const Run& run, int64_t width) const {
+    if (Arrays(run).arrays[kStringOffsets].size() > 0) {
+      Prefetch(Locate(run, kStringOffsets, width * kOffsetBytes, kOffsetBytes));
+    } else if (DeviceOf(kValues).is_host()) {
+      Prefetch(Locate(run, kValues, width * ItemSize(spec_.dtype)));
+    }
+  }
+
+  // The largest valid entry of an array of offsets.
+  int64_t Limit(const Run& run, ArrayKind kind) const {
+    return kind == kRowOffsets ? Arrays(run).Items(spec_) : Arrays(run).arrays[kValues].size();
+  }
+
   // Reads the offsets of runs of `width` entries per unit. Writes them to `offsets` as they will be
-  // in the result, and to `targets` the runs that they point at. Each is read once, then checked.
-  Status Follow(const Runs& runs, ArrayKind kind, int64_t width, int64_t* offsets,
-                Runs& targets) const {
+  // in the result, and makes `runs` the runs that they point at. Each is read once, then checked.
+  Status Follow(Runs& runs, ArrayKind kind, int64_t width, int64_t* offsets) const {
     Pieces pieces(runs.size());
     HR_RETURN_IF_ERROR(Locate(runs, kind, width * kOffsetBytes, kOffsetBytes, pieces));
-    for (size_t i = 1; i < std::min(kOffsetsAhead, runs.size()); ++i) Prefetch(pieces[i]);
-    targets.resize(runs.size());
+    const auto prefetch = [](std::string_view piece) {
+      PrefetchLine(&piece.front());
+      PrefetchLine(&piece.back());
+    };
+    for (size_t i = 1; i < std::min(kOffsetsAhead, runs.size()); ++i) prefetch(pieces[i]);
     int64_t total = *offsets++ = 0;
-    for (size_t i = 0; i < runs.size(); ++i) {
-      if (i + kOffsetsAhead < runs.size()) Prefetch(pieces[i + kOffsetsAhead]);
-      const ColumnArrays& column = Arrays(runs[i]);
-      const int64_t limit =
-          kind == kRowOffsets ? column.Items(spec_) : column.arrays[kValues].size();
-      const auto first = LoadItem<int64_t>(pieces[i].data(), 0);
+    int64_t part = -1;
+    int64_t limit = 0;
+    const std::span<Run> all = runs;
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (i + kOffsetsAhead < all.size()) prefetch(pieces[i + kOffsetsAhead]);
+      Run& run = all[i];
+      if (std::exchange(part, run.part) != run.part) limit = Limit(run, kind);
+      const char* entries = pieces[i].data();
+      const auto first = LoadItem<int64_t>(entries, 0);
       if (first < 0 || first > limit) return Bad("has an offset out of bounds");
       int64_t last = first;
-      for (int64_t entry = 1; entry <= runs[i].count * width; ++entry) {
-        const auto next = LoadItem<int64_t>(pieces[i].data(), entry);
+      for (int64_t entry = 1, count = run.count * width; entry <= count; ++entry) {
+        const auto next = LoadItem<int64_t>(entries, entry);
         if (next < last || next > limit) return Bad("has an offset out of bounds");
         last = next;
         *offsets++ = total + (last - first);
       }
       total += last - first;
-      targets[i] = {runs[i].part, first, last - first};
+      run.first = first;
+      run.count = last - first;
     }
     return OkStatus();
   }
@@ -147,7 +178,6 @@ class ColumnReader {
                            runs.size() > std::max<size_t>(kFewRuns, units.count / 8);
     Pieces pieces(scattered && verifier_ == nullptr ? 0 : runs.size());
     if (!pieces.empty()) HR_RETURN_IF_ERROR(Locate(runs, kind, unit, 0, pieces));
-    if (pieces.size() == 1 && device.is_host()) Prefetch(pieces.front());
     out = Buffer::AllocateItems(units.count, unit, device);
     if (out.size() == 0) return OkStatus();
     if (scattered) {
@@ -202,8 +232,8 @@ class ColumnReader {
     values_ = Buffer::AllocateItems(units, width * ItemSize(spec_.dtype));
     const std::span views = values_.span<std::string_view>();
     absl::FixedArray<int64_t, 32> offsets(views.size() + 1);
-    Runs chars;
-    HR_RETURN_IF_ERROR(Follow(runs, kStringOffsets, width, offsets.data(), chars));
+    Runs chars = runs;
+    HR_RETURN_IF_ERROR(Follow(chars, kStringOffsets, width, offsets.data()));
     HR_RETURN_IF_ERROR(Fetch(chars, Indices::Range(0, offsets.back()), kValues, 1, chars_));
     for (size_t i = 0; i < views.size(); ++i) {
       views[i] = {chars_.data() + offsets[i], static_cast<size_t>(offsets[i + 1] - offsets[i])};
@@ -242,9 +272,14 @@ StatusOr<std::vector<Column>> ReadTable(const Table& table, Indices rows, const 
   const Verifier* verifier = table.verifier;
   if (verifier != nullptr && verifier->done()) verifier = nullptr;
   Mover mover;
-  for (size_t leaf = 0; runs.size() <= kFewRuns && leaf < leaves; ++leaf) {
-    if (wanted[leaf]) ColumnReader(table, leaf, verifier, mover).PrefetchRows(runs);
-  }
+  const auto for_few_runs = [&](auto prefetch) {
+    for (size_t leaf = 0; runs.size() <= kFewRuns && leaf < leaves; ++leaf) {
+      if (!wanted[leaf]) continue;
+      for (const Run& run : runs) prefetch(ColumnReader(table, leaf, verifier, mover), run);
+    }
+  };
+  for_few_runs([](const ColumnReader& reader, const Run& run) { reader.PrefetchRows(run); });
+  for_few_runs([](const ColumnReader& reader, const Run& run) { reader.PrefetchTargets(run); });
   std::vector<Column> columns;
   columns.reserve(leaves);
   for (size_t leaf = 0; leaf < leaves; ++leaf) {
