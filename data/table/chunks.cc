@@ -31,6 +31,21 @@ int64_t CountConsecutive(const int64_t* list, int64_t most) {
   return count;
 }
 
+// memcpy branches on the size, which for sentences it mispredicts. These moves just overlap more.
+char* Copy(std::string_view piece, char* to) {
+  constexpr size_t kMove = 32;
+  constexpr size_t kMoves = 8;
+  if (piece.size() < kMove || piece.size() > kMove * kMoves) {
+    return std::copy(piece.begin(), piece.end(), to);
+  }
+#pragma GCC unroll 8
+  for (size_t move = 0; move < kMoves; ++move) {
+    const size_t at = std::min(move * kMove, piece.size() - kMove);
+    std::memcpy(to + at, piece.data() + at, kMove);
+  }
+  return to + piece.size();
+}
+
 }  // namespace
 
 bool ChunkMap::Add(int64_t rows) {
@@ -84,7 +99,7 @@ void CopyPieces(std::span<const std::string_view> pieces, std::span<char> to) {
         __builtin_prefetch(pieces[i].data() + std::min(line * kLine, pieces[i].size() - 1));
       }
     }
-    if (i >= ahead) next = std::copy(pieces[i - ahead].begin(), pieces[i - ahead].end(), next);
+    if (i >= ahead) next = Copy(pieces[i - ahead], next);
   }
 }
 
