@@ -18,7 +18,7 @@ struct Reference {
 };
 const Reference kReferences[] = {{"log", logl, 2},     {"log2", log2l, 2}, {"log10", log10l, 2},
                                  {"log1p", log1pl, 2}, {"exp", expl, 2},   {"exp2", exp2l, 2},
-                                 {"expm1", expm1l, 3}, {"tanh", tanhl, 4}, {"sqrt", sqrtl, 1},
+                                 {"expm1", expm1l, 3}, {"tanh", tanhl, 3}, {"sqrt", sqrtl, 1},
                                  {"sin", sinl, 1},     {"cos", cosl, 1}};
 
 // Edges, any bits at all, and numbers where the functions bend or overflow.
