@@ -1,8 +1,10 @@
 #include "runtime/executable.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "absl/container/flat_hash_set.h"
+#include "resources/interrupt.h"
 #include "runtime/rearrange.h"
 
 namespace headrace {
@@ -180,7 +182,10 @@ StatusOr<std::vector<Column>> Executable::RunTiles(const Block& arguments,
   Mover mover;
   std::vector<Block> pieces;
   std::vector<Buffer> destinations(values_ - parameters);
+  // Only a long call polls: an iterator cannot resume from an interrupt inside a morsel.
+  const auto long_after = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
   for (int64_t first = 0; first < arguments.rows; first += tile_rows) {
+    if (std::chrono::steady_clock::now() > long_after) HR_RETURN_IF_ERROR(CheckInterrupt());
     const int64_t rows = std::min(tile_rows, arguments.rows - first);
     for (const size_t i : in_place) {
       destinations[results_[i] - parameters] = results[i].Slice(first, rows).values();
