@@ -104,7 +104,9 @@ void BindValues(nb::module_& module) {
       .def("evaluate", [](const Value& self) { return ToPython(Check(self.Evaluate())); })
       .def("matches", &Matches)
       .def("cast_exactly", [](const Value& self, const std::string& dtype, Location location) {
-        return Value(Check(CastExactly(self, Check(ParseDType(dtype)), location)));
+        const StatusOr<Tensor> cast = CastExactly(self, Check(ParseDType(dtype)), location);
+        Check(At(cast.status(), "the constant", location));
+        return Value(*cast);
       });
 
   module.def("apply", &ApplyOp);

@@ -36,6 +36,18 @@ def _first_item(value: Any) -> Any:
     return value
 
 
+def _unrounded(value: Any, array: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    """NumPy makes floats of integers that are partly int64 and partly uint64, such as hashes."""
+    if not (np.abs(array) >= 2**53).any():
+        return array
+    items = np.asarray(value, dtype=object)
+    if not all(isinstance(item, int | np.integer) for item in items.flat):
+        return array
+    if array.min() < 0:
+        raise spec_error("these integers fit neither int64 nor uint64")
+    return items.astype(np.uint64)
+
+
 def _array(value: Any) -> Array:
     if isinstance(value, Strings):
         return value
@@ -51,6 +63,8 @@ def _array(value: Any) -> Array:
         if isinstance(value, list | tuple):
             raise _Uneven from None
         raise
+    if array.dtype == np.float64 and isinstance(value, list | tuple):
+        return _unrounded(value, array)
     if array.dtype.kind not in "OUST":
         return array
     if array.dtype.kind != "O" and isinstance(value, list | tuple):
@@ -111,6 +125,8 @@ def _uneven_column(given: Any) -> _core.Column:
     if model.ndim == 0 and any(blank):
         raise spec_error("rows must agree in rank, but one is a scalar and another an empty list")
     flat = np.concatenate([np.asarray(row).ravel() for row in known])
+    if flat.dtype == np.float64 and all(row.dtype.kind in "biu" for row in known):
+        flat = np.asarray(_array([item for row in known for item in np.ravel(row).tolist()]))
     values = tensor_of(Strings(flat, model.dtype) if isinstance(model, Strings) else flat)
     nothing = (0, *model.shape[1:])
     shapes = np.array(

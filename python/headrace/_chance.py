@@ -16,12 +16,13 @@ from typing import Any
 import numpy as np
 
 from headrace import _refusals
-from headrace._location import is_library, package_of, stack
-from headrace._recording import refuse, running_line, users_line
+from headrace._location import is_library, is_ours, is_tracer, package_of, stack
+from headrace._recording import refuse, users_line
 
 # Bounds on the search for generators, which must be quick whatever a function can reach.
 _MAX_OBJECTS = 20_000
 _MAX_ITEMS = 200
+_MAX_DRAWS = 20
 _NOT_SEARCHED = sys.stdlib_module_names | {"headrace", "numpy", "torch"}
 
 
@@ -88,28 +89,54 @@ class Generators:
                     found.append(generator)
                 else:
                     queue.extend(_reached_from(item))
-        self._states = [(name, read, read()) for name, read in found]
+        self._found = found
+        self._states = [read() for _, read in found]
 
-    def moved(self) -> str | None:
-        """The name of one that has been drawn from since."""
-        return next((name for name, read, state in self._states if read() != state), None)
+    def moved(self) -> list[str]:
+        """The names of those that have been drawn from since this was last asked."""
+        before, self._states = self._states, [read() for _, read in self._found]
+        states = zip(self._found, before, self._states, strict=True)
+        return [name for (name, _), old, new in states if old != new]
 
     @contextlib.contextmanager
-    def refusing_draws(self) -> Iterator[None]:
-        """Looks after every line that runs, so as to name the one that draws. It is slow."""
-        previous = sys.gettrace()
+    def finding_draws(self, draws: list[tuple[str, str]]) -> Iterator[None]:
+        """Adds a generator's name and a line to ``draws`` for the first few lines that draw.
+
+        Time spent in this package does not count, as that is when other threads get to run.
+        """
         lines: dict[FrameType, int] = {}
 
-        def step(frame: FrameType, event: str, _: object) -> Any:
-            if is_library(frame):
-                return None
-            if frame in lines and (name := self.moved()):
-                refuse(_refusals.DRAW.format(name), users_line([(frame, lines[frame])]))
-                self._states = []
-            lines[frame] = frame.f_lineno or 0
-            return step
+        def look(frame: FrameType) -> None:
+            for name in self.moved() if len(draws) < _MAX_DRAWS else ():
+                draws.append((name, users_line([(frame, lines[frame])])))
 
-        sys.settrace(step)
+        def in_function(frame: FrameType, event: str, _: object) -> Any:
+            look(frame)
+            lines[frame] = frame.f_lineno or 0
+            return in_function
+
+        def in_package(frame: FrameType, event: str, _: object) -> Any:
+            if event == "return":
+                self.moved()
+            return in_package
+
+        def on_call(frame: FrameType, event: str, _: object) -> Any:
+            caller = frame.f_back
+            if caller is None or len(draws) >= _MAX_DRAWS:
+                return None
+            if caller in lines:
+                look(caller)
+                if is_library(frame):
+                    return in_package if is_ours(frame) else None
+            elif is_tracer(caller) and not is_ours(frame):
+                self.moved()
+            else:
+                return None
+            lines[frame] = frame.f_lineno or 0
+            return in_function
+
+        previous = sys.gettrace()
+        sys.settrace(on_call)
         try:
             yield
         finally:
@@ -121,8 +148,12 @@ def _watch(frame: FrameType, event: str, callee: Any) -> None:
         fresh = frame.f_locals.get("a") is None
     else:
         fresh = event == "c_call" and callee is os.urandom
-    if fresh and not any(package_of(outer) == "importlib" for outer in _inside_function()):
-        refuse(_refusals.DRAW.format("a generator that the system seeds"), running_line())
+    # Unlike a change of state, a call is surely this thread's.
+    drawn = event == "c_call" and callee in (random.random, random.getrandbits)
+    if fresh or drawn:
+        if not any(package_of(outer) == "importlib" for outer in _inside_function()):
+            source = "the random module" if drawn else "a generator that the system seeds"
+            refuse(_refusals.DRAW.format(source))
     elif event == "c_call" and not is_library(frame):  # logging may read the clock
         dates = ("datetime.now", "datetime.utcnow", "datetime.today", "date.today")
         if callee in (time.time, time.time_ns) or getattr(callee, "__qualname__", "") in dates:
@@ -130,9 +161,7 @@ def _watch(frame: FrameType, event: str, callee: Any) -> None:
 
 
 def _inside_function() -> Iterator[FrameType]:
-    return itertools.takewhile(
-        lambda frame: frame.f_globals.get("__name__") != "headrace._tracing", stack()
-    )
+    return itertools.takewhile(lambda frame: not is_tracer(frame), stack())
 
 
 @contextlib.contextmanager

@@ -210,7 +210,8 @@ class Dataset(_core.Dataset):
         if isinstance(key, tuple | str | bool):
             raise TypeError(f"a dataset takes an index, a list of them or a slice, not {key!r}")
         if hasattr(key, "__index__") and getattr(key, "ndim", 0) == 0:
-            return self[operator.index(key)]
+            # PyTorch's bool scalars have __index__, but their items do not pass for integers.
+            return self[integer(key.item() if hasattr(key, "item") else key, "an index")]
         return self._gather(indices_of(key))
 
     def __iter__(self) -> Iterator:

@@ -26,6 +26,11 @@ def is_ours(frame: FrameType) -> bool:
     return package_of(frame) in ("headrace", "numpy")
 
 
+def is_tracer(frame: FrameType) -> bool:
+    """Whether the frame is of the module that calls traced functions."""
+    return frame.f_globals.get("__name__") == "headrace._tracing"
+
+
 def is_library(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
     return is_ours(frame) or "-packages/" in file or file.startswith(_STANDARD_LIBRARY)

@@ -9,7 +9,7 @@ from types import FrameType
 
 from headrace import _core
 from headrace._errors import TraceError
-from headrace._location import is_library, is_ours, stack
+from headrace._location import is_library, is_ours, is_tracer, stack
 
 
 @dataclasses.dataclass
@@ -60,7 +60,7 @@ def users_line(lines: Iterable[tuple[FrameType, int]]) -> str:
     """Of lines that called each other, innermost first, the one to blame, with its text."""
     chosen = None
     for frame, line in lines:
-        if chosen is not None and frame.f_globals.get("__name__") == "headrace._tracing":
+        if chosen is not None and is_tracer(frame):
             break
         if not is_ours(frame):
             chosen = frame.f_code.co_filename, line
@@ -71,13 +71,10 @@ def users_line(lines: Iterable[tuple[FrameType, int]]) -> str:
     return f"{chosen[0]}:{chosen[1]}\n    {linecache.getline(*chosen).strip()}".rstrip()
 
 
-def running_line() -> str:
-    return users_line((frame, frame.f_lineno or 0) for frame in stack())
-
-
 def refuse(message: str, line: str | None = None) -> TraceError:
     """The error for something that cannot be traced, for the caller to raise."""
-    error = TraceError(f"{message}\n  at {line or running_line()}")
+    line = line or users_line((frame, frame.f_lineno or 0) for frame in stack())
+    error = TraceError(f"{message}\n  at {line}")
     if (active := current()) is not None and active.refusal is None:
         active.refusal = error
     return error

@@ -17,7 +17,8 @@ INDEX = (
 )
 ARRAY = (
     f"{_UNKNOWN} it cannot become a real array, for NumPy or another library. Use "
-    f"ops.gather(array, value) for array[value], np.stack for np.array([a, b]), {_PYTHON}"
+    f"ops.gather(array, value) for array[value], np.stack for np.array([a, b]), "
+    f".astype for np.float32(value), {_PYTHON}"
 )
 HASH = (
     f"{_UNKNOWN} it cannot be looked up in a dict or a set. Use hr.Vocabulary for words, "

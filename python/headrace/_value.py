@@ -218,7 +218,7 @@ class Operand(NDArrayOperatorsMixin):
     def __len__(self) -> int:
         spec = self.spec
         if not spec.shape and not is_string(spec.dtype):
-            raise TypeError(f"a scalar has no length\n  at {here()}")
+            raise TypeError("a scalar Value has no length")
         if not spec.shape or spec.shape[0] is None:
             raise refuse(_refusals.LOOP)
         return spec.shape[0]

@@ -4,6 +4,7 @@ Inside a traced function each takes and gives `Value`s. Outside one, all but the
 plain values and give plain values.
 """
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -231,4 +232,4 @@ def decode(b: Any) -> Any:
 
 def read_file(path: Any) -> Any:
     """A file's contents as ``bytes``, read anew each time."""
-    return apply("read_file", path)
+    return apply("read_file", os.fspath(path) if isinstance(path, os.PathLike) else path)

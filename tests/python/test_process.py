@@ -10,6 +10,7 @@ def test_ctrl_c_stops_any_blocking_call(run_script):
             lambda: next(iter(nothing)),
             lambda: next(nothing.iterator(threads=0)),
             lambda: nothing.materialize(),
+            lambda: hr.range(1).map(lambda i: np.sin(i + np.ones(10**5)).sum())[[0] * 10**6],
             lambda: collections.deque(hr.range(5).repeat(), maxlen=0),
         ):
             try:
@@ -18,7 +19,7 @@ def test_ctrl_c_stops_any_blocking_call(run_script):
             except KeyboardInterrupt:
                 print("stopped", end=" ")
     """
-    assert run_script(code).split() == ["stopped"] * 4
+    assert run_script(code).split() == ["stopped"] * 5
 
 
 def test_exit_with_live_iterators_and_daemon_threads(run_script):

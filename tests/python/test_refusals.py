@@ -7,6 +7,7 @@ import logging
 import math
 import random
 import re
+import threading
 import time
 import types
 
@@ -99,6 +100,25 @@ def test_a_draw_is_found_through_self_and_helpers(line):
 
     with pytest.raises(hr.TraceError, match=line(-5)):
         hr.range(2).map(Augment())
+
+
+def test_another_threads_draws_are_told_from_the_functions_own(line):
+    done = threading.Event()
+
+    def draw():
+        while not done.wait(1e-5):
+            random.random()
+
+    thread = threading.Thread(target=draw)
+    thread.start()
+    try:
+        for _ in range(20):
+            assert hr.range(2).map(lambda n: ops.cond(n > 0, lambda: n + 1, lambda: n))[1] == 2
+        with pytest.raises(hr.TraceError, match=line(1)):
+            hr.range(2).map(lambda n: n + (random.random() < RARELY))
+    finally:
+        done.set()
+        thread.join()
 
 
 def test_a_refusal_stands_though_it_is_caught():

@@ -47,6 +47,8 @@ def test_any_layout_goes_in(array):
     [
         (["a\0", ""], hr.Spec(str)),
         ([b"\0\0", b"\xff"], hr.Spec(bytes)),
+        ([1, 2**64 - 1], hr.Spec(np.uint64)),
+        ([[1, 2], [2**64 - 1]], hr.Spec(np.uint64, [None])),
         ([[1, 2], [], [3]], hr.Spec(np.int64, [None])),
         ([[], ["a", "b"], ["c"]], hr.Spec(str, [None])),
         ([[[1.5, 2]], [], [[3, 4], [5, 6]]], hr.Spec(np.float64, [None, 2])),
@@ -56,9 +58,9 @@ def test_lists_go_in(rows, spec):
     ds = hr.from_arrays(rows)
     columns = ds[range(len(rows))]
     assert ds.spec == spec
-    assert columns == rows
-    assert pickle.loads(pickle.dumps(columns)) == columns
-    assert hr.from_arrays(columns)[range(len(rows))] == rows
+    assert columns.tolist() == rows
+    assert np.all(pickle.loads(pickle.dumps(columns)) == columns)
+    assert hr.from_arrays(columns)[range(len(rows))].tolist() == rows
 
 
 @pytest.mark.parametrize(
@@ -72,6 +74,7 @@ def test_lists_go_in(rows, spec):
         ["a", b"b"],
         ["\ud800"],
         [None],
+        [-1, 2**63],
         [[1], [[2], [3]]],
         [[1], ["a", "b"]],
         [1j],
