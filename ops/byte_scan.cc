@@ -4,6 +4,7 @@
 #include <bit>
 
 // Highway compiles this file once for each instruction set.
+#define HWY_WANT_AVX3_DL
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/byte_scan.cc"
 #include <hwy/foreach_target.h>  // must come first
@@ -92,10 +93,45 @@ class Parts {
   int64_t count_ = 0;
 };
 
+// StoreWords writes a view from each bit of `starts` to its bit of `stops`, kUsualWords at a time.
+constexpr int kUsualWords = 16;  // a block can hold twice as many
+
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3_DL && defined(__GLIBCXX__)
+// Highway has no byte shuffle across a whole vector. In libstdc++ a view is a size, then a pointer.
+HWY_INLINE void StoreWords(const char* block, uint64_t starts, uint64_t stops,
+                           std::string_view* out) {
+  constexpr uint64_t kLowBytes = 0x0101010101010101;
+  const __m512i places = hn::Iota(Bytes(), 0).raw;
+  const __m512i begins = _mm512_maskz_compress_epi8(starts, places);
+  const __m512i sizes = _mm512_sub_epi8(_mm512_maskz_compress_epi8(stops, places), begins);
+  const __m512i base = _mm512_maskz_set1_epi64(0b10101010, reinterpret_cast<intptr_t>(block));
+  __m512i picks = _mm512_setr_epi64(0, 64, 1, 65, 2, 66, 3, 67);  // from `sizes`, from `begins`
+  for (int words = std::popcount(stops);; words -= kUsualWords) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kUsualWords; i += 4, out += 4) {
+      const __m512i four = _mm512_maskz_permutex2var_epi8(kLowBytes, sizes, picks, begins);
+      _mm512_storeu_si512(out, _mm512_add_epi64(four, base));
+      picks = _mm512_add_epi64(picks, _mm512_set1_epi64(4));
+    }
+    if (HWY_LIKELY(words <= kUsualWords)) return;
+  }
+}
+#else
+HWY_INLINE void StoreWords(const char* block, uint64_t starts, uint64_t stops,
+                           std::string_view* out) {
+  do {
+#pragma GCC unroll 16
+    for (int i = 0; i < kUsualWords; ++i) {
+      const size_t start = PopLowest(starts);
+      *out++ = {block + start, PopLowest(stops) - start};
+    }
+  } while (HWY_UNLIKELY(stops != 0));
+}
+#endif
+
 // One loop runs over the blocks of all texts, because a loop for each text would end in a
 // mispredicted branch. A word belongs to the block in which it stops.
 void SplitAtSpace(std::span<const std::string_view> texts, Parts& parts, int64_t* ends) {
-  constexpr int kUsual = 16;  // words in a block, which can hold twice as many
   int64_t at = 0;
   size_t carried = 0;  // bytes of a word that began before this block
   for (size_t text = 0; text < texts.size();) {
@@ -103,24 +139,16 @@ void SplitAtSpace(std::span<const std::string_view> texts, Parts& parts, int64_t
     const int64_t left = std::ssize(texts[text]) - at;
     const uint64_t inside = ~Match(block, IsSpace()) & Within(left);
     const uint64_t continues = carried > 0;
-    uint64_t starts = (inside & ~(inside << 1)) | continues;
-    uint64_t stops = ~inside & (inside << 1 | continues);
+    const uint64_t starts = (inside & ~(inside << 1)) | continues;
+    const uint64_t stops = ~inside & (inside << 1 | continues);
     std::string_view* out = parts.Room();
     parts.Keep(std::popcount(stops));
     ends[text] = parts.count();
     const int64_t goes_on = left >= kBlock;
     at = (at + kBlock) * goes_on;
     text += 1 - goes_on;
-
-    const auto next_word = [&](size_t before) HWY_ATTR {
-      const size_t start = PopLowest(starts) - before;
-      *out++ = {block + static_cast<ptrdiff_t>(start), PopLowest(stops) - start};
-    };
-    next_word(carried);
-    do {
-#pragma GCC unroll 16
-      for (int i = 1; i < kUsual; ++i) next_word(0);
-    } while (HWY_UNLIKELY(stops != 0));
+    StoreWords(block, starts, stops, out);
+    out[0] = {out[0].data() - carried, out[0].size() + carried};
     carried = inside == ~uint64_t{0} ? carried + kBlock : std::countl_one(inside);
   }
 }

@@ -222,8 +222,9 @@ void WordTable::FindBatch(std::span<const std::string_view> words, int64_t missi
     const Key slot = *places[i];
     const uint64_t differs = (slot.low ^ keys[i].low) | (slot.high ^ keys[i].high)
                                                             << (64 - Key::kPositionShift);
-    const int64_t hit = -static_cast<int64_t>(differs == 0);
-    ids[i] = missing ^ ((missing ^ static_cast<int64_t>(slot.high >> Key::kPositionShift)) & hit);
+    const auto position = static_cast<int64_t>(slot.high >> Key::kPositionShift);
+    // Even odds make this a conditional move.
+    ids[i] = __builtin_expect_with_probability(differs == 0, 1, 0.5) ? position : missing;
   }
   const auto known = words_.values<const std::string_view>();
   for (const size_t i : std::span(long_words).first(long_count)) {

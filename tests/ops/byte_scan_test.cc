@@ -1,5 +1,6 @@
 #include "ops/byte_scan.h"
 
+#define HWY_WANT_AVX3_DL  // as byte_scan.cc does
 #include <hwy/targets.h>
 
 #include <random>
