@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "resources/prefetch.h"
+
 namespace headrace {
 namespace {
 
@@ -96,7 +98,7 @@ void CopyPieces(std::span<const std::string_view> pieces, std::span<char> to) {
   for (size_t i = 0; i < pieces.size() + ahead; ++i) {
     if (i < pieces.size() && !pieces[i].empty()) {
       for (size_t line = 0; line < lines; ++line) {
-        __builtin_prefetch(pieces[i].data() + std::min(line * kLine, pieces[i].size() - 1));
+        PrefetchLine(pieces[i].data() + std::min(line * kLine, pieces[i].size() - 1));
       }
     }
     if (i >= ahead) next = Copy(pieces[i - ahead], next);
