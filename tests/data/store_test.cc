@@ -30,6 +30,10 @@ class StoreTest : public ::testing::Test {
   void Overwrite(int64_t offset, std::string_view bytes) {
     std::fstream(path_, std::ios::in | std::ios::out | std::ios::binary).seekp(offset) << bytes;
   }
+  // Opening a file that was only just written waits for the clock to tick.
+  void Backdate() {
+    fs::last_write_time(path_, fs::last_write_time(path_) - std::chrono::hours(1));
+  }
   // Any error of opening the store and reading all of it. What is read must be right.
   Status ReadAll(const TableModel& model) {
     HR_ASSIGN_OR_RETURN(const SourcePtr source, store::OpenSource(path_));
@@ -108,6 +112,7 @@ TEST_F(StoreTest, EveryFlippedByteAndEveryCutIsFound) {
   const std::string good = FileContents(path_);
   for (size_t i = 0; i < good.size(); ++i) {
     Overwrite(i, std::string(1, static_cast<char>(good[i] ^ (1 << i % 8))));
+    Backdate();
     ASSERT_TRUE(Fails(ReadAll(model), DataError, {path_, "damaged"})) << i;
     ASSERT_TRUE(Fails(VerifyStore(path_), DataError, {path_})) << i;
     ASSERT_TRUE(IsStore(path_));
@@ -116,6 +121,7 @@ TEST_F(StoreTest, EveryFlippedByteAndEveryCutIsFound) {
   EXPECT_OK(ReadAll(model));
   for (size_t size = good.size(); size-- > 0;) {
     fs::resize_file(path_, size);
+    Backdate();
     ASSERT_TRUE(Fails(ReadAll(model), DataError, {path_})) << size;
   }
 }
@@ -145,6 +151,7 @@ TEST_F(StoreTest, AWrongFooterWithARightChecksumIsHarmless) {
     footer[i / 8] = static_cast<char>(footer[i / 8] ^ (1 << i % 8));
     trailer.footer_checksum = store::Hash(footer, 0);
     Overwrite(end - footer.size(), Cat(footer, store::AsBytes(std::span(&trailer, 1))));
+    Backdate();
     const Status status = VerifyStore(path_);
     ASSERT_TRUE(status.ok() || DataError.Is(status)) << status;
     refused += status.ok() ? 0 : 1;
