@@ -1,12 +1,11 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(FastFloat REQUIRED)
-find_package(hwy REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 
 headrace_folder(ops USES runtime LIBRARIES
-  Eigen3::Eigen FastFloat::fast_float hwy::hwy simdjson::simdjson PkgConfig::re2 PkgConfig::utf8proc)
+  Eigen3::Eigen FastFloat::fast_float simdjson::simdjson PkgConfig::re2 PkgConfig::utf8proc)
 
 # These are plain loops for the compiler to vectorize. Nothing reads the floating-point exception
 # flags, and saying so lets it turn comparisons into selects.

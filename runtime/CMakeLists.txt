@@ -1,7 +1,8 @@
+find_package(hwy REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(TBB REQUIRED)
 
-headrace_folder(runtime USES resources LIBRARIES protobuf::libprotobuf-lite TBB::tbb)
+headrace_folder(runtime USES resources LIBRARIES hwy::hwy protobuf::libprotobuf-lite TBB::tbb)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})

@@ -16,11 +16,11 @@ namespace headrace {
 // odd permutations, which XOR cannot.
 class Permutation {
  public:
-  // `size` is positive.
+  // `size` is from 1 to 2^63 - 1.
   explicit Permutation(uint64_t size)
       : size_(size),
         low_bits_(static_cast<int>(std::bit_width(size - 1)) / 2),
-        high_range_(((size - 1) >> low_bits_) + 1),
+        highest_(static_cast<uint32_t>((size - 1) >> low_bits_)),
         // Narrow halves mix slowly.
         rounds_(size <= 256     ? 16
                 : size <= 65536 ? 5
@@ -28,48 +28,49 @@ class Permutation {
 
   HR_HOST_DEVICE uint64_t operator()(uint64_t key, uint64_t index) const {
     do {
-      index = Encipher(key, index);
+      Encipher<1>(key, &index);
     } while (index >= size_);
     return index;
   }
 
-  // Replaces each of `count` indices with its image. Several at a time hide each other's latency.
+  // Replaces each of `count` indices with its image, a vector at a time.
   void Apply(uint64_t key, int64_t* indices, int64_t count) const;
 
  private:
-  // 32 well-mixed bits of a 32-bit half.
+  // 32 bits of which the top ones are well mixed.
   HR_HOST_DEVICE static uint32_t Scramble(uint32_t half, uint64_t round_key) {
-    uint32_t x = (half ^ static_cast<uint32_t>(round_key)) * 0x7FEB352DU;
-    x = ((x ^ (x >> 15)) + static_cast<uint32_t>(round_key >> 32)) * 0x846CA68BU;
-    return x;
-  }
-  // Scales `bits` to [0, range).
-  HR_HOST_DEVICE static uint32_t Scale(uint32_t bits, uint64_t range) {
-    return static_cast<uint32_t>((bits * range) >> 32);
+    const uint32_t x = (half ^ static_cast<uint32_t>(round_key)) * 0x7FEB352DU;
+    return ((x ^ (x >> 15)) + static_cast<uint32_t>(round_key >> 32)) * 0x846CA68BU;
   }
 
-  HR_HOST_DEVICE void Round(uint64_t low_key, uint64_t high_key, uint64_t& low,
-                            uint64_t& high) const {
-    const uint64_t low_range = uint64_t{1} << low_bits_;
-    low = (low + Scale(Scramble(high, low_key), low_range)) & (low_range - 1);
-    high += Scale(Scramble(low, high_key), high_range_);
-    high -= high >= high_range_ ? high_range_ : 0;
-  }
-
-  HR_HOST_DEVICE uint64_t Encipher(uint64_t key, uint64_t index) const {
-    uint64_t low = index & ((uint64_t{1} << low_bits_) - 1);
-    uint64_t high = index >> low_bits_;
+  template <int kLanes>
+  HR_HOST_DEVICE void Encipher(uint64_t key, uint64_t* indices) const {
+    const int low_bits = low_bits_;
+    const uint32_t mask = (uint32_t{1} << low_bits) - 1;
+    const uint32_t highest = highest_;
+    uint32_t low[kLanes];
+    uint32_t high[kLanes];
+    for (int i = 0; i < kLanes; ++i) {
+      low[i] = static_cast<uint32_t>(indices[i]) & mask;
+      high[i] = static_cast<uint32_t>(indices[i] >> low_bits);
+    }
     Random keys(key);
     for (int round = 0; round < rounds_; ++round) {
       const uint64_t low_key = keys.Bits();
-      Round(low_key, keys.Bits(), low, high);
+      const uint64_t high_key = keys.Bits();
+      for (int i = 0; i < kLanes; ++i) {
+        low[i] = (low[i] + (Scramble(high[i], low_key) >> 1 >> (31 - low_bits))) & mask;
+        const uint32_t bits = Scramble(low[i], high_key);
+        const auto step = static_cast<uint32_t>((uint64_t{bits} * highest + bits) >> 32);
+        high[i] += high[i] > highest - step ? step - highest - 1 : step;
+      }
     }
-    return high << low_bits_ | low;
+    for (int i = 0; i < kLanes; ++i) indices[i] = uint64_t{high[i]} << low_bits | low[i];
   }
 
   uint64_t size_;
   int low_bits_;
-  uint64_t high_range_;
+  uint32_t highest_;  // of the high parts
   int rounds_;
 };
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "ops/numeric/simd.h"
 #include "resources/dtype.h"
+#include "runtime/vectorized.h"
 
 namespace headrace::ops {
 

@@ -1,12 +1,12 @@
-#include "ops/numeric/simd.h"
+#include "runtime/vectorized.h"
 
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4)
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "ops/numeric/simd.cc"
+#define HWY_TARGET_INCLUDE "runtime/vectorized.cc"
 #include "hwy/foreach_target.h"  // before highway.h
 #include "hwy/highway.h"
 
-namespace headrace::ops::HWY_NAMESPACE {
+namespace headrace::HWY_NAMESPACE {
 
 VectorWidth TargetWidth() {
   // Better targets have lower numbers, and x86's are the lowest.
@@ -14,14 +14,14 @@ VectorWidth TargetWidth() {
   return HWY_TARGET == HWY_AVX2 ? VectorWidth::kAvx2 : VectorWidth::kBaseline;
 }
 
-}  // namespace headrace::ops::HWY_NAMESPACE
+}  // namespace headrace::HWY_NAMESPACE
 
 #if HWY_ONCE
-namespace headrace::ops {
+namespace headrace {
 
 HWY_EXPORT(TargetWidth);
 
 VectorWidth BestVectorWidth() { return HWY_DYNAMIC_DISPATCH(TargetWidth)(); }
 
-}  // namespace headrace::ops
+}  // namespace headrace
 #endif

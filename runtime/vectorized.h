@@ -4,7 +4,7 @@
 // gives the same numbers.
 #pragma once
 
-namespace headrace::ops {
+namespace headrace {
 
 enum class VectorWidth { kBaseline, kAvx2, kAvx512 };
 
@@ -38,4 +38,4 @@ void Vectorized(Args... args) {
   RunBaseline<kBody>(args...);
 }
 
-}  // namespace headrace::ops
+}  // namespace headrace
