@@ -1,3 +1,7 @@
+#include <unistd.h>
+
+#include <chrono>
+
 #include "data/plan/conform.h"
 #include "data/plan/dataset_state.h"
 #include "data/plan/plan_fingerprint.h"
@@ -83,8 +87,13 @@ StatusOr<SourcePtr> Compute(const Dataset& dataset, const Spec& spec, Device dev
   HR_ASSIGN_OR_RETURN(const std::string digest,
                       Fingerprint(*plan, Scrutiny::kContents, job.snapshots()));
   HR_ASSIGN_OR_RETURN(std::string text, dataset.Explain());
+  // Only the user can vouch for what the plan reads outside itself.
+  const std::string version =
+      plan->traits().reads_outside && options.version.empty()
+          ? Cat(getpid(), '@', std::chrono::system_clock::now().time_since_epoch().count())
+          : options.version;
   const StoreRequest request = {
-      options.path, Digest(Cat(kSemanticsVersion, ';', digest, ';', spec, ';', options.version)),
+      options.path, Digest(Cat(kSemanticsVersion, ';', digest, ';', spec, ';', version)),
       std::move(text), [&] { return job.Poll(); }};
   HR_ASSIGN_OR_RETURN(SourcePtr store, KeepInStore(job.contents(), request));
   if (device.is_host()) return store;

@@ -45,6 +45,7 @@ StatusOr<Traits> MergeTraits(const std::vector<StepPtr>& inputs) {
     merged.repeated |= other.repeated;
     merged.seeded |= other.seeded;
     merged.reads_variables |= other.reads_variables;
+    merged.reads_outside |= other.reads_outside;
     merged.swappable |= other.swappable;
     if (!merged.shuffle_key) merged.shuffle_key = other.shuffle_key;
     merged.shuffles = std::max(merged.shuffles, other.shuffles);

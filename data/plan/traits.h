@@ -38,7 +38,8 @@ struct Traits {
   bool repeated = false;  // so a cut is only positional
   bool seeded = false;
   bool reads_variables = false;
-  bool swappable = false;  // a source can be materialized again, so the length can change
+  bool reads_outside = false;  // such as files named by its rows, which no fingerprint covers
+  bool swappable = false;      // a source can be materialized again, so the length can change
 
   std::optional<uint64_t> shuffle_key;  // set if the order changes with the epoch
   int64_t shuffles = 0;

@@ -32,6 +32,7 @@ StatusOr<Spec> FunctionStep::CheckFunction(Traits& traits) const {
   HR_RETURN_IF_ERROR(CheckDevice(*function));
   VisitNodes(*recipe().def, [&](const proto::NodeDef& node) {
     traits.reads_variables |= node.op() == kReadVariableOp;
+    traits.reads_outside |= node.op() == "read_file";
     const Attrs arguments(node);
     if (!arguments.Has("draw")) return;
     traits.random = Culprit{node.op(), FromProto(node.location())};
@@ -81,7 +82,8 @@ StatusOr<Needs> FunctionStep::Compile(const std::vector<bool>& wanted) {
 
 StatusOr<std::vector<Column>> FunctionStep::Run(const Pass& pass, const Block& block) const {
   StatusOr<std::vector<Column>> results = executable_->Run(block, pass.snapshots);
-  if (results.ok() || !block.origins.present()) return results;
+  if (results.ok() || !block.origins.present() || CancelledError.Is(results.status()))
+    return results;
   const Outcome good =
       RunUntilError(block.rows, [&](int64_t first, int64_t count) -> StatusOr<Block> {
         HR_RETURN_IF_ERROR(executable_->Run(block.Slice(first, count), pass.snapshots).status());
