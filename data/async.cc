@@ -2,17 +2,13 @@
 
 namespace headrace {
 
-using Flag = std::atomic<bool>;
-
 Pending<StatusOr<Element>> GetAsync(const Dataset& dataset, int64_t index) {
-  return Pending<StatusOr<Element>>([=](const Flag& /*cancelled*/) { return dataset.Get(index); });
+  return Pending<StatusOr<Element>>([=] { return dataset.Get(index); });
 }
 
 Pending<StatusOr<Columns>> GatherAsync(const Dataset& dataset, std::vector<int64_t> indices) {
   return Pending<StatusOr<Columns>>(
-      [dataset, indices = std::move(indices)](const Flag& /*cancelled*/) {
-        return dataset.Gather(indices);
-      });
+      [dataset, indices = std::move(indices)] { return dataset.Gather(indices); });
 }
 
 Pending<Dataset> MaterializeAsync(const Dataset& dataset, MaterializeOptions options,
@@ -21,12 +17,8 @@ Pending<Dataset> MaterializeAsync(const Dataset& dataset, MaterializeOptions opt
   if (const StatusOr<Device> device = Device::Parse(options.device); device.ok()) {
     options.device = ToString(*device);
   }
-  return Pending<Dataset>([dataset, options = std::move(options), location](const Flag& cancelled) {
-    MaterializeOptions watched = options;
-    watched.progress = [&](const Progress& progress) {
-      return (!options.progress || options.progress(progress)) && !cancelled;
-    };
-    return dataset.Materialize(watched, location);
+  return Pending<Dataset>([dataset, options = std::move(options), location] {
+    return dataset.Materialize(options, location);
   });
 }
 

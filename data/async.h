@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "data/dataset.h"
+#include "resources/interrupt.h"
 
 namespace headrace {
 
@@ -19,7 +20,7 @@ class Pending {
  public:
   // Fails with a SpecError.
   Pending() = default;
-  // Runs `work`, which is given the flag that Cancel sets, on a thread of its own.
+  // Runs `work` on a thread of its own, where Cancel makes CheckInterrupt fail.
   template <typename Work>
   explicit Pending(Work work)
       : cancelled_(std::make_shared<std::atomic<bool>>(false)),
@@ -27,8 +28,9 @@ class Pending {
                            [work = std::move(work), flag = cancelled_,
                             runtime = Runtime::Current()]() -> T {
                              const Runtime::Scope scope(runtime);
+                             const CancelScope cancel(*flag);
                              if (*flag) return CancelledError("cancelled");
-                             return work(*flag);
+                             return work();
                            })
                     .share()) {}
   Pending(Pending&&) noexcept = default;
@@ -57,7 +59,6 @@ class Pending {
   std::shared_future<T> result_;
 };
 
-// A lookup is short, so cancelling stops only one that has not begun.
 Pending<StatusOr<Element>> GetAsync(const Dataset& dataset, int64_t index);
 Pending<StatusOr<Columns>> GatherAsync(const Dataset& dataset, std::vector<int64_t> indices);
 

@@ -145,7 +145,8 @@ StatusOr<std::vector<Column>> Executable::RunTile(const Block& tile, const Snaps
                    tile.keys.data<uint64_t>(),
                    &snapshots};
     if (!once && !destinations.empty()) frame.destinations = destinations.subspan(next, outputs);
-    if (const Status status = instruction.kernel(frame); !status.ok()) {
+    if (const Status status = CatchAllocation([&] { return instruction.kernel(frame); });
+        !status.ok()) {
       return Locate(status, instruction);
     }
     if (once) {

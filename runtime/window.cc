@@ -6,6 +6,7 @@
 #include <deque>
 #include <mutex>
 
+#include "resources/interrupt.h"
 #include "runtime/workers.h"
 
 namespace headrace {
@@ -80,7 +81,7 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
 
   void Close() {
     std::unique_lock lock(mutex_);
-    ended_ = sleeping_ = true;
+    closed_ = ended_ = sleeping_ = true;
     changed_.wait(lock, [&] { return running_ == 0; });
     const std::deque<Slot> slots = std::move(slots_);
     const std::unique_ptr<Stream> stream = std::move(stream_);
@@ -126,6 +127,7 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
   }
 
   void RunMorsel(std::unique_lock<std::mutex>& lock) {
+    const CancelScope scope(closed_);
     ++running_;
     claiming_ = true;
     const int64_t rows = rows_;
@@ -191,6 +193,7 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
   bool filling_ = true;
   bool sleeping_ = false;
   bool ended_ = false;
+  std::atomic<bool> closed_ = false;
 };
 
 Window::Window(std::unique_ptr<Stream> stream, const Schedule& schedule)

@@ -50,7 +50,8 @@ struct Schedule {
 class Window {
  public:
   Window(std::unique_ptr<Stream> stream, const Schedule& schedule);
-  // Waits for running morsels only, and destroys the stream and all rows on this thread.
+  // Cancels running morsels and waits for them, and destroys the stream and all rows on this
+  // thread.
   ~Window();
 
   // Up to `most` rows, or nothing at the end. No rows mean "nothing yet": it returns within about

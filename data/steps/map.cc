@@ -23,7 +23,7 @@ class MapStep : public FunctionStep {
   StatusOr<Block> Gather(const Pass& pass, const Request& request) const override {
     HR_ASSIGN_OR_RETURN(const Block block, input().Gather(pass, request));
     StatusOr<Block> result = Apply(pass, block);
-    if (result.ok() || block.origins.present()) return result;
+    if (result.ok() || block.origins.present() || CancelledError.Is(result.status())) return result;
     Request again = request;
     again.origins = true;
     return Gather(pass, again);

@@ -4,6 +4,7 @@
 #include <latch>
 #include <thread>
 
+#include "resources/interrupt.h"
 #include "runtime/random.h"
 #include "runtime/workers.h"
 #include "tests/support/testing.h"
@@ -84,6 +85,22 @@ TEST(Window, ReadsAheadNoFurtherThanItsBytesAllow) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   EXPECT_EQ(started, 3);
+}
+
+TEST(Window, ClosingCancelsARunningMorsel) {
+  const std::thread::id consumer = std::this_thread::get_id();
+  std::atomic<int> stuck = 0;
+  const auto endless = [&](int64_t i) {
+    if (i == 0 || std::this_thread::get_id() == consumer) return;
+    for (++stuck; CheckInterrupt().ok();) std::this_thread::yield();
+    --stuck;
+  };
+  {
+    Window window(std::make_unique<Counting>(1000, endless), {2});
+    EXPECT_EQ(NextRows(window), 1);
+    while (stuck == 0) std::this_thread::yield();
+  }
+  EXPECT_EQ(stuck, 0);
 }
 
 TEST(RunUntilError, FindsTheFirstBadRow) {
