@@ -5,6 +5,7 @@
 
 #include "data/plan/dataset_state.h"
 #include "runtime/rearrange.h"
+#include "runtime/workers.h"
 
 namespace headrace {
 namespace {
@@ -45,9 +46,17 @@ StatusOr<Block> Look(const Step& step, const Pass& pass, Indices rows, int64_t h
       return none;
     }
     StatusOr<Block> block = step.Gather(pass, {rows, Chance::OfEpoch(0)});
-    if (block.ok()) HR_RETURN_IF_ERROR(MakeWritable(*block));
+    if (block.ok()) {
+      if (Status status = MakeWritable(*block); !status.ok()) block = std::move(status);
+    }
     return block;
   });
+}
+
+Tensor CopyOf(const LeafView& view) {
+  if (IsString(view.dtype)) return Tensor::String(view.bytes, view.dtype);
+  return {{view.dtype, Shape(view.shape.begin(), view.shape.end())},
+          Buffer::CopyOf(view.bytes.data(), std::ssize(view.bytes))};
 }
 
 }  // namespace
@@ -84,7 +93,21 @@ StatusOr<int64_t> Dataset::Length() const {
   return CatchAllocation([&] { return WholeLength(plan->root(), plan->BeginPass()); });
 }
 
+bool Dataset::Show(int64_t index, RowVisitor visit) const {
+  const BoundPlan* plan = state_ ? state_->BoundForLookups() : nullptr;
+  return plan != nullptr && plan->root().Show(plan->BeginPass(), index, visit);
+}
+
 StatusOr<Element> Dataset::Get(int64_t index) const {
+  std::vector<Tensor> leaves;
+  const auto copy = [&](std::span<const LeafView> views) {
+    leaves.reserve(views.size());
+    for (const LeafView& view : views) leaves.push_back(CopyOf(view));
+  };
+  if (CatchAllocation([&] { return StatusOr<bool>(Show(index, copy)); }).value_or(false)) {
+    return Element(spec().structure(), std::move(leaves));
+  }
+  leaves.clear();
   HR_ASSIGN_OR_RETURN(State * self, state());
   HR_ASSIGN_OR_RETURN(const BoundPlan* plan, self->ForLookups());
   const Step& step = plan->root();
@@ -94,16 +117,17 @@ StatusOr<Element> Dataset::Get(int64_t index) const {
     if (index + length < 0) return OutOfRange(step, pass, index);
     index += length;
   }
-  HR_ASSIGN_OR_RETURN(const Block block, Look(step, pass, Indices::Range(index, 1), index));
-  std::vector<Tensor> leaves;
-  leaves.reserve(block.columns.size());
-  for (const Column& column : block.columns) leaves.push_back(column.Row(0));
+  StatusOr<Block> block = Look(step, pass, Indices::Range(index, 1), index);
+  if (!block.ok()) return block.status();
+  leaves.reserve(block->columns.size());
+  for (Column& column : block->columns) leaves.push_back(std::move(column).OnlyRow());
   return Element(step.spec().structure(), std::move(leaves));
 }
 
 StatusOr<Columns> Dataset::Gather(std::span<const int64_t> indices) const {
   HR_ASSIGN_OR_RETURN(State * self, state());
   HR_ASSIGN_OR_RETURN(const BoundPlan* plan, self->ForLookups());
+  const SpareCores spare;
   int64_t lowest = 0;
   int64_t highest = -1;
   for (const int64_t index : indices) {

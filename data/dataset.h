@@ -139,6 +139,10 @@ class Dataset {
   StatusOr<Element> Get(int64_t index) const;  // a negative one counts from the end
   StatusOr<Columns> Gather(std::span<const int64_t> indices) const;  // none may be negative
 
+  // For callers that copy an element into a form of their own: Source::Show, if this dataset is a
+  // source that has been looked into before. On false, call Get.
+  bool Show(int64_t index, RowVisitor visit) const;
+
   // A pass over the next epoch.
   StatusOr<Iterator> MakeIterator(const IteratorOptions& options = {},
                                   Location location = Location::Here()) const;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "resources/resource.h"
 #include "runtime/column.h"
 #include "runtime/nest.h"
@@ -39,6 +40,14 @@ struct Lineage {
   bool sharded = false;
 };
 
+// One leaf of a row, where it lies: numbers, which may be unaligned, or one string's characters.
+struct LeafView {
+  DType dtype;
+  std::span<const int64_t> shape;
+  std::string_view bytes;
+};
+using RowVisitor = absl::FunctionRef<void(std::span<const LeafView>)>;
+
 // Rows that can be read by number: a range, arrays, files, a store. A source knows nothing of
 // epochs, threads or plans. Thread-safe, and reads from several threads must not contend.
 class Source : public Resource {
@@ -64,6 +73,11 @@ class Source : public Resource {
   // All rows as they lie on a GPU, one column per leaf, with strings absent. Costs no time per row.
   // A source that cannot offer this gives no columns.
   virtual std::vector<Column> Resident() const { return {}; }
+
+  // Lets `visit` copy one row from where it lies: for a single row, making columns
+  // costs more than reading it. False means that the row, if there is one, must be Read, and that
+  // any copy must be dropped. It reports no errors, since Read will.
+  virtual bool Show(int64_t /*row*/, RowVisitor /*visit*/) const { return false; }
 
   // For messages: "line 18 of train.vi".
   virtual std::string DescribeRow(int64_t row) const { return Cat("row ", row); }

@@ -12,6 +12,16 @@ namespace {
 nb::object Get(const Dataset& dataset, nb::handle key) {
   const int64_t index = PyNumber_AsSsize_t(key.ptr(), PyExc_IndexError);
   if (index == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
+  nb::object shown;
+  const auto convert = [&](std::span<const LeafView> views) {
+    try {
+      shown = Unpack(*dataset.spec().structure(),
+                     [&](const Structure& /*leaf*/, int i) { return ToPython(views[i]); });
+    } catch (const nb::python_error&) {
+      // The file may have changed under the copy, which Get will report.
+    }
+  };
+  if (dataset.Show(index, convert) && shown.is_valid()) return shown;
   const StatusOr<Element> element = Brief([&] { return dataset.Get(index); });
   Check(element.status());
   return ToPython(*element);

@@ -38,23 +38,25 @@ nb::object StringsToPython(const Tensor& tensor) {
   return (*strings)(bytes <= kSmallBytes ? tensor.Clone() : tensor);
 }
 
-nb::object NumbersToPython(const Tensor& tensor) {
-  PyArray_Descr* descriptor = Descriptor(tensor.dtype());
-  const Buffer& buffer = tensor.buffer();
-  if (tensor.shape().empty()) return Steal(PyArray_Scalar(buffer.data(), descriptor, nullptr));
-
-  const bool share = buffer.size() > kSmallBytes && !buffer.read_only();
+// Over `data`, or if that is null, over memory of its own.
+nb::object NewArray(DType dtype, std::span<const int64_t> shape, void* data) {
+  PyArray_Descr* descriptor = Descriptor(dtype);
   Py_INCREF(descriptor);
-  nb::object array = Steal(PyArray_NewFromDescr(
-      &PyArray_Type, descriptor, tensor.shape().rank(), tensor.shape().data(), nullptr,
-      share ? buffer.data() : nullptr, share ? NPY_ARRAY_CARRAY : 0, nullptr));
-  if (share) {
-    nb::capsule owner(new Buffer(buffer),
-                      [](void* kept) noexcept { delete static_cast<Buffer*>(kept); });
-    PyArray_SetBaseObject(AsArray(array), owner.release().ptr());
-  } else if (buffer.size() > 0) {
-    std::memcpy(PyArray_DATA(AsArray(array)), buffer.data(), buffer.size());
+  return Steal(PyArray_NewFromDescr(&PyArray_Type, descriptor, static_cast<int>(shape.size()),
+                                    shape.data(), nullptr, data,
+                                    data == nullptr ? 0 : NPY_ARRAY_CARRAY, nullptr));
+}
+
+nb::object NumbersToPython(const Tensor& tensor) {
+  const Buffer& buffer = tensor.buffer();
+  if (buffer.size() <= kSmallBytes || buffer.read_only()) {
+    return ToPython(LeafView{
+        tensor.dtype(), tensor.shape(), {buffer.data(), static_cast<size_t>(buffer.size())}});
   }
+  nb::object array = NewArray(tensor.dtype(), tensor.shape(), buffer.data());
+  nb::capsule owner(new Buffer(buffer),
+                    [](void* kept) noexcept { delete static_cast<Buffer*>(kept); });
+  PyArray_SetBaseObject(AsArray(array), owner.release().ptr());
   return array;
 }
 
@@ -149,6 +151,17 @@ nb::handle ToPython(DType dtype) {
   PyObject*& type = known[static_cast<int>(dtype)];
   if (type == nullptr) type = (*parse)(ToString(dtype)).release().ptr();
   return type;
+}
+
+nb::object ToPython(const LeafView& view) {
+  if (IsString(view.dtype)) return StringToPython(view.bytes, view.dtype);
+  if (view.shape.empty()) {
+    return Steal(
+        PyArray_Scalar(const_cast<char*>(view.bytes.data()), Descriptor(view.dtype), nullptr));
+  }
+  nb::object array = NewArray(view.dtype, view.shape, nullptr);
+  std::copy(view.bytes.begin(), view.bytes.end(), PyArray_BYTES(AsArray(array)));
+  return array;
 }
 
 nb::object ToPython(const Tensor& tensor) {

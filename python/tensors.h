@@ -1,6 +1,7 @@
 // Tensors to and from NumPy.
 #pragma once
 
+#include "data/source.h"
 #include "python/calls.h"
 #include "resources/tensor.h"
 
@@ -9,6 +10,9 @@ namespace headrace::python {
 // A NumPy array or scalar, a str, bytes, Strings or a DeviceArray. A large array shares the
 // tensor's memory; a small one is a copy, so that keeping it does not keep a whole block.
 nb::object ToPython(const Tensor& tensor);
+
+// A copy, of the same kinds.
+nb::object ToPython(const LeafView& view);
 
 // A NumPy dtype, or the type str or bytes.
 nb::handle ToPython(DType dtype);

@@ -28,7 +28,12 @@ class Buffer {
         read_only_(other.read_only_) {
     if (share_ != nullptr) share_->count.fetch_add(1, std::memory_order_relaxed);
   }
-  Buffer(Buffer&& other) noexcept { Swap(other); }
+  Buffer(Buffer&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)),
+        size_(std::exchange(other.size_, 0)),
+        share_(std::exchange(other.share_, nullptr)),
+        ordinal_(other.ordinal_),
+        read_only_(other.read_only_) {}
   Buffer& operator=(Buffer other) noexcept {
     Swap(other);
     return *this;

@@ -37,11 +37,9 @@ constexpr bool IsFloat(DType t) { return t >= DType::kFloat16 && t <= DType::kFl
 constexpr bool IsString(DType t) { return t >= DType::kStr; }
 
 // An item of str or bytes is a std::string_view.
-constexpr int64_t ItemSize(DType t) {
-  constexpr int64_t kView = sizeof(std::string_view);
-  constexpr int64_t kSizes[kDTypeCount] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, kView, kView};
-  return kSizes[static_cast<int>(t)];
-}
+inline constexpr int64_t kItemSizes[kDTypeCount] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 16, 16};
+static_assert(sizeof(std::string_view) == 16);
+constexpr int64_t ItemSize(DType t) { return kItemSizes[static_cast<int>(t)]; }
 
 // The type that holds a C++ number, or kStr for std::string_view.
 template <typename T>

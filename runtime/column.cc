@@ -4,16 +4,6 @@
 
 namespace headrace {
 
-Column Column::Dense(TensorSpec spec, int64_t rows, Buffer values, Buffer chars) {
-  Column column;
-  column.row_items_ = spec.shape.items();
-  column.spec_ = std::move(spec);
-  column.rows_ = rows;
-  column.values_ = std::move(values);
-  column.chars_ = std::move(chars);
-  return column;
-}
-
 Column Column::Ragged(TensorSpec spec, Buffer values, Buffer offsets, Buffer shapes, Buffer chars) {
   Column column;
   column.spec_ = std::move(spec);

@@ -21,9 +21,11 @@ namespace headrace {
 class Column {
  public:
   // An absent column: one that no later step reads.
-  Column() = default;
+  Column() {}  // NOLINT(modernize-use-equals-default): that would zero the whole object first
 
-  static Column Dense(TensorSpec spec, int64_t rows, Buffer values, Buffer chars = {});
+  static Column Dense(TensorSpec spec, int64_t rows, Buffer values, Buffer chars = {}) {
+    return {std::move(spec), rows, std::move(values), std::move(chars)};
+  }
   static Column Ragged(TensorSpec spec, Buffer values, Buffer offsets, Buffer shapes = {},
                        Buffer chars = {});
   static Column Uniform(const Tensor& tensor, int64_t rows);
@@ -77,6 +79,8 @@ class Column {
 
   // These share memory.
   Tensor Row(int64_t row) const;
+  // Of a column of one row: that row, without touching a reference count.
+  Tensor OnlyRow() && { return {{dtype(), shape(0)}, std::move(values_), std::move(chars_)}; }
   Column Slice(int64_t first, int64_t count) const;
   // The same rows and shapes over other items, such as an elementwise op's result.
   Column WithValues(DType dtype, Buffer values, Buffer chars = {}) const;
@@ -89,6 +93,13 @@ class Column {
   Buffer Dims() const;
 
  private:
+  Column(TensorSpec spec, int64_t rows, Buffer values, Buffer chars)
+      : spec_(std::move(spec)),
+        rows_(rows),
+        row_items_(spec_.shape.items()),
+        values_(std::move(values)),
+        chars_(std::move(chars)) {}
+
   // Everything but the values.
   static Column Layout(TensorSpec spec, int64_t rows, Buffer dims);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "resources/prefetch.h"
+#include "runtime/workers.h"
 
 namespace headrace {
 namespace {
@@ -26,6 +27,24 @@ void GatherRows(char* to, const char* from, int64_t row_bytes, std::span<const i
   for (int64_t i = 0; i < count; ++i) {
     if (i + ahead < count) fetch(i + ahead);
     std::memcpy(to + i * bytes, from + indices[i] * bytes, bytes);
+  }
+}
+
+void GatherAnyRows(char* to, const char* from, int64_t row_bytes,
+                   std::span<const int64_t> indices) {
+  switch (row_bytes) {
+    case 1:
+      return GatherRows<1>(to, from, row_bytes, indices);
+    case 2:
+      return GatherRows<2>(to, from, row_bytes, indices);
+    case 4:
+      return GatherRows<4>(to, from, row_bytes, indices);
+    case 8:
+      return GatherRows<8>(to, from, row_bytes, indices);
+    case 16:
+      return GatherRows<16>(to, from, row_bytes, indices);
+    default:
+      return GatherRows<0>(to, from, row_bytes, indices);
   }
 }
 
@@ -74,20 +93,15 @@ void Mover::Gather(Device device, char* to, const char* from, int64_t row_bytes,
     moves_.indices = indices;
     return;
   }
-  switch (row_bytes) {
-    case 1:
-      return GatherRows<1>(to, from, row_bytes, indices);
-    case 2:
-      return GatherRows<2>(to, from, row_bytes, indices);
-    case 4:
-      return GatherRows<4>(to, from, row_bytes, indices);
-    case 8:
-      return GatherRows<8>(to, from, row_bytes, indices);
-    case 16:
-      return GatherRows<16>(to, from, row_bytes, indices);
-    default:
-      return GatherRows<0>(to, from, row_bytes, indices);
-  }
+  constexpr int64_t kBytesWorthSharing = 128 << 10;
+  const int64_t share = kBytesWorthSharing / row_bytes + 1;
+  const int64_t parts = std::ssize(indices) / share;
+  if (parts < 2 || !SpareCores::Available()) return GatherAnyRows(to, from, row_bytes, indices);
+  Spread(parts, [&](int64_t part) {
+    const int64_t first = part * share;
+    GatherAnyRows(to + first * row_bytes, from, row_bytes,
+                  indices.subspan(first, part + 1 < parts ? share : std::dynamic_extent));
+  });
 }
 
 Status Mover::Finish() {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <fstream>
@@ -25,6 +26,7 @@ pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 std::atomic<bool> started = false;
 std::atomic<bool> stopped = false;
 std::atomic<int64_t> forks = 0;
+thread_local bool spare_cores = false;
 
 void BeforeFork() {
   if (!stopped) pthread_rwlock_wrlock(&gate);
@@ -97,9 +99,29 @@ struct Loop {
   std::condition_variable idle;
   int64_t next = 0;
   int64_t end = 0;
-  int running = 0;
+  std::atomic<int> running = 0;
   Status status;
 };
+
+Status RunLoop(int64_t count, const std::function<Status(int64_t)>& body, Status (*poll)()) {
+  const auto loop = std::make_shared<Loop>();
+  loop->body = &body;
+  loop->end = count;
+  // Asking costs a system call, which a loop of a few microseconds would feel.
+  static const int threads = DefaultThreads();
+  for (int64_t helper = 1; helper < std::min<int64_t>(threads, count); ++helper) {
+    RunInBackground(threads, [loop] { return loop->Step(); });
+  }
+  Status interrupt;
+  while (interrupt.ok() && loop->Step()) interrupt = poll();
+  // The last index usually ends sooner than a sleeping thread could be woken.
+  const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+  while (loop->running > 0 && std::chrono::steady_clock::now() < patience) continue;
+  std::unique_lock lock(loop->mutex);
+  loop->next = count;
+  loop->idle.wait(lock, [&] { return loop->running == 0; });
+  return interrupt.ok() ? loop->status : interrupt;
+}
 
 }  // namespace
 
@@ -125,20 +147,18 @@ void RunInBackground(int threads, std::function<bool()> step) {
   });
 }
 
+SpareCores::SpareCores() : before_(std::exchange(spare_cores, true)) {}
+SpareCores::~SpareCores() { spare_cores = before_; }
+bool SpareCores::Available() { return spare_cores; }
+
 Status ParallelFor(int64_t count, const std::function<Status(int64_t)>& body) {
-  const auto loop = std::make_shared<Loop>();
-  loop->body = &body;
-  loop->end = count;
-  const int threads = count > 1 ? DefaultThreads() : 1;
-  for (int64_t helper = 1; helper < std::min<int64_t>(threads, count); ++helper) {
-    RunInBackground(threads, [loop] { return loop->Step(); });
-  }
-  Status interrupt;
-  while (interrupt.ok() && loop->Step()) interrupt = CheckInterrupt();
-  std::unique_lock lock(loop->mutex);
-  loop->next = count;
-  loop->idle.wait(lock, [&] { return loop->running == 0; });
-  return interrupt.ok() ? loop->status : interrupt;
+  return RunLoop(count, body, CheckInterrupt);
+}
+
+void Spread(int64_t count, const std::function<void(int64_t)>& body) {
+  RunLoop(
+      count, [&](int64_t index) { return body(index), OkStatus(); }, OkStatus)
+      .IgnoreError();
 }
 
 }  // namespace headrace

@@ -25,4 +25,22 @@ void RunInBackground(int threads, std::function<bool()> step);
 // of the lowest index that failed, after which later ones may be skipped. Polls CheckInterrupt.
 Status ParallelFor(int64_t count, const std::function<Status(int64_t)>& body);
 
+// The same for short work that cannot fail. It is never interrupted.
+void Spread(int64_t count, const std::function<void(int64_t)>& body);
+
+// While one lives, its thread is serving a caller who waits, and outside the scheduler, so work may
+// be spread with ParallelFor. Inside a pass the other cores have morsels of their own.
+class SpareCores {
+ public:
+  SpareCores();
+  SpareCores(const SpareCores&) = delete;
+  SpareCores& operator=(const SpareCores&) = delete;
+  ~SpareCores();
+
+  static bool Available();
+
+ private:
+  bool before_;
+};
+
 }  // namespace headrace

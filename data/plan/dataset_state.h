@@ -20,6 +20,11 @@ class Dataset::State {
   // The plan as bound for lookups, if it is indexed and its runtimes are open.
   StatusOr<const BoundPlan*> ForLookups();
 
+  // The same, if it has been bound already: this takes no lock and does no work.
+  const BoundPlan* BoundForLookups() const {
+    return bound_.ready() && bound_.value().CheckOpen().ok() ? &bound_.value() : nullptr;
+  }
+
   // Uses up an epoch. A plan given no seed counts together with equal plans in the process.
   StatusOr<int64_t> NextEpoch();
 

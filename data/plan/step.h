@@ -52,6 +52,10 @@ class Step {
   StatusOr<int64_t> Length(const Pass& pass, int64_t limit = kEndless) const;
   // Of an indexed step: the rows requested. May throw AllocationError.
   virtual StatusOr<Block> Gather(const Pass& pass, const Request& request) const;
+  // As Source::Show.
+  virtual bool Show(const Pass& /*pass*/, int64_t /*row*/, RowVisitor /*visit*/) const {
+    return false;
+  }
   // All rows in order. The step and the pass outlive the stream and its tasks.
   std::unique_ptr<Stream> Open(const Pass& pass, Chance chance) const;
   // Of an indexed step: the rows from `first` on.

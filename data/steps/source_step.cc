@@ -18,6 +18,10 @@ class SourceStep : public Step {
     return static_cast<const Source&>(pass.snapshots.Of(*source_));
   }
 
+  bool Show(const Pass& pass, int64_t row, RowVisitor visit) const override {
+    return Seen(pass).Show(row, visit);
+  }
+
   StatusOr<Block> Gather(const Pass& pass, const Request& request) const override {
     const Source& source = Seen(pass);
     // Else a GPU that is gone, as it is in a forked child, would read as one out of memory.

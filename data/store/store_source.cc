@@ -22,6 +22,10 @@ class StoreSource final : public TableSource {
     return columns;
   }
 
+  bool Show(int64_t row, RowVisitor visit) const override {
+    return TableSource::Show(row, visit) && file_->watched().Check().ok();
+  }
+
   // The path, and a digest of all that decides the rows. The plan that made them does not.
   StatusOr<State> Save() const override {
     HR_RETURN_IF_ERROR(file_->watched().file().Check());

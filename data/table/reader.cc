@@ -7,6 +7,7 @@
 #include "ops/utf8.h"
 #include "resources/prefetch.h"
 #include "runtime/mover.h"
+#include "runtime/workers.h"
 
 namespace headrace {
 namespace {
@@ -17,6 +18,7 @@ using Pieces = absl::FixedArray<std::string_view, 2>;
 constexpr int64_t kSmallestView = 16 << 10;
 // A read of so few runs cannot keep memory busy one column at a time.
 constexpr size_t kFewRuns = 8;
+constexpr size_t kRunsWorthSharing = 256;
 constexpr size_t kOffsetsAhead = 64;
 
 // `views` lie end to end in `chars`, so one pass checks them all.
@@ -64,10 +66,10 @@ class ColumnReader {
     }
   }
 
-  Status Read(Indices rows, const Runs& runs, std::vector<Column>& columns) {
+  Status Read(Indices rows, const Runs& runs, Column& column) {
     if (spec_.shape.fixed()) {
       HR_RETURN_IF_ERROR(ReadItems(runs, rows, spec_.shape.items()));
-      columns.push_back(Column::Dense(spec_, rows.count, std::move(values_), std::move(chars_)));
+      column = Column::Dense(spec_, rows.count, std::move(values_), std::move(chars_));
       return OkStatus();
     }
     Buffer offsets = Buffer::Of<int64_t>(rows.count + 1);
@@ -79,8 +81,8 @@ class ColumnReader {
       HR_RETURN_IF_ERROR(CheckShapes(offsets, shapes));
     }
     HR_RETURN_IF_ERROR(ReadItems(items, Indices::Range(0, offsets.span<int64_t>().back()), 1));
-    columns.push_back(Column::Ragged(spec_, std::move(values_), std::move(offsets),
-                                     std::move(shapes), std::move(chars_)));
+    column = Column::Ragged(spec_, std::move(values_), std::move(offsets), std::move(shapes),
+                            std::move(chars_));
     return OkStatus();
   }
 
@@ -280,14 +282,16 @@ StatusOr<std::vector<Column>> ReadTable(const Table& table, Indices rows, const 
   };
   for_few_runs([](const ColumnReader& reader, const Run& run) { reader.PrefetchRows(run); });
   for_few_runs([](const ColumnReader& reader, const Run& run) { reader.PrefetchTargets(run); });
-  std::vector<Column> columns;
-  columns.reserve(leaves);
-  for (size_t leaf = 0; leaf < leaves; ++leaf) {
-    if (wanted[leaf]) {
-      HR_RETURN_IF_ERROR(ColumnReader(table, leaf, verifier, mover).Read(rows, runs, columns));
-    } else {
-      columns.emplace_back();
-    }
+  std::vector<Column> columns(leaves);
+  const auto read = [&](int64_t leaf) {
+    return wanted[leaf] ? ColumnReader(table, leaf, verifier, mover).Read(rows, runs, columns[leaf])
+                        : OkStatus();
+  };
+  // A core can have only so many cache misses in flight. On the host a Mover has no state.
+  if (runs.size() >= kRunsWorthSharing && table.device.is_host() && SpareCores::Available()) {
+    HR_RETURN_IF_ERROR(ParallelFor(std::ssize(columns), read));
+  } else {
+    for (int64_t leaf = 0; leaf < leaves; ++leaf) HR_RETURN_IF_ERROR(read(leaf));
   }
   HR_RETURN_IF_ERROR(mover.Finish());
   return columns;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "data/table/reader.h"
+#include "data/table/row_view.h"
 #include "resources/accelerator.h"
 #include "resources/interrupt.h"
 #include "runtime/convert.h"
@@ -108,6 +109,10 @@ StatusOr<std::vector<Column>> TableSource::Read(Indices rows,
     HR_RETURN_IF_ERROR(CheckInterrupt());
   }
   return DataError("cannot read ", table_.name, ": ", Message(columns.status()));
+}
+
+bool TableSource::Show(int64_t row, RowVisitor visit) const {
+  return row >= 0 && row < map_.rows() && ShowRow(table_, map_.Find(row), visit);
 }
 
 std::vector<Column> TableSource::Resident() const {

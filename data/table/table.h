@@ -51,6 +51,7 @@ class TableSource : public Source {
   Lineage lineage() const override { return table_.lineage; }
   StatusOr<int64_t> Length(int64_t limit) const override { return std::min(limit, map_.rows()); }
   StatusOr<std::vector<Column>> Read(Indices rows, const std::vector<bool>& wanted) const override;
+  bool Show(int64_t row, RowVisitor visit) const override;
   std::vector<Column> Resident() const override;
   std::string DescribeRow(int64_t row) const override;
   std::string Describe() const override { return table_.name; }

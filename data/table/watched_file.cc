@@ -8,8 +8,17 @@ namespace headrace {
 namespace {
 
 constexpr size_t kEndBytes = 32;
-// Tens of single-row reads, and about what it takes to open a file, write to it and close it.
-constexpr int64_t kTrustedNs = 10'000;
+// A shorter pause than it takes to open a file, write to it and close it.
+constexpr auto kPause = std::chrono::microseconds(5);
+constexpr auto kLongestTrust = std::chrono::microseconds(500);
+
+// This thread's run of reads from one file. Threads share nothing, so their reads scale.
+struct Streak {
+  const WatchedFile* file = nullptr;
+  std::chrono::steady_clock::time_point checked;
+  std::chrono::steady_clock::time_point read;
+};
+thread_local Streak streak;
 
 }  // namespace
 
@@ -20,12 +29,16 @@ WatchedFile::WatchedFile(std::shared_ptr<const MappedFile> file)
 
 Status WatchedFile::Check() const {
   const bool same = end_ == first_end_ && !file_->faulted();
-  const int64_t now =
-      std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-  if (same && now < trusted_until_ns_.load(std::memory_order_relaxed)) return OkStatus();
+  const auto now = std::chrono::steady_clock::now();
+  Streak& last = streak;
+  if (same && last.file == this && now - std::exchange(last.read, now) < kPause &&
+      now - last.checked < kLongestTrust) {
+    return OkStatus();
+  }
+  last.file = nullptr;
   HR_RETURN_IF_ERROR(file_->Check());
   if (!same) return DataError(file_->stamp().path, " changed while in use: it was overwritten");
-  trusted_until_ns_.store(now + kTrustedNs, std::memory_order_relaxed);
+  last = {this, now, std::chrono::steady_clock::now()};
   return OkStatus();
 }
 

@@ -1,8 +1,6 @@
 // Noticing that a mapped file has changed, cheaply enough to do after reading a single row.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,16 +16,14 @@ class WatchedFile {
 
   const MappedFile& file() const { return *file_; }
 
-  // MappedFile::Check, for after a copy. It leaves out the system call if one was made in the last
-  // few microseconds and the file's end is as it was, which shows a cut or a replacement at once.
+  // MappedFile::Check, for after a copy. In a tight loop of reads it makes the system call only
+  // every 0.5 ms, if the file's end is as it was, which shows a cut or a replacement at once.
   Status Check() const;
 
  private:
   std::shared_ptr<const MappedFile> file_;
   std::string_view end_;
   std::string first_end_;
-  // In a cache line of its own, since it alone is written.
-  alignas(64) mutable std::atomic<int64_t> trusted_until_ns_ = 0;
 };
 
 }  // namespace headrace
