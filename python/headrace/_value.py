@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NoReturn
 
@@ -12,9 +13,10 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from headrace import _core, _recording, _refusals
 from headrace._arguments import as_tuple, integer, map_leaves
 from headrace._arrays import array_of, tensor_of
-from headrace._location import here, spec_error
+from headrace._location import here, package_of, spec_error
 from headrace._recording import refuse
 from headrace._spec import Spec, dtype_name, is_string
+from headrace._strings import Strings
 
 _REPR = "<headrace.Value "
 _VIEWS = ("index", "reshape", "transpose", "squeeze", "expand_dims", "flip")
@@ -285,6 +287,16 @@ class Value(Operand):
     def __init__(self, symbol: _core.Value) -> None:
         self._value = symbol
         self._memory = _Memory()
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """Lets ``isinstance`` take the branch that the real value would."""
+        if package_of(sys._getframe(1)) == "headrace":
+            return type(self)
+        spec = self._value.spec
+        if is_string(spec.dtype):
+            return Strings if spec.shape else spec.dtype
+        return np.ndarray if spec.shape else spec.dtype.type
 
     def _symbol(self) -> _core.Value:
         if self._memory.changed_at is not None:

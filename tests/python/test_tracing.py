@@ -1,6 +1,7 @@
 """Traced functions give what the same Python gives on NumPy arrays."""
 
 import collections
+import numbers
 
 import numpy as np
 import pytest
@@ -127,3 +128,13 @@ def test_the_users_exception_passes_through(error):
         hr.range(2).map(lambda i: ops.cond(i > 0, fail, fail))
     assert caught.value is error
     assert hr.range(2).map(lambda i: i + 1)[1] == 2
+
+
+def test_isinstance_takes_the_real_values_branch():
+    def kinds(*leaves):
+        types = (str, bytes, hr.Strings, np.ndarray, np.integer, int, float, numbers.Number)
+        return [[isinstance(x, kind) for kind in types] for x in leaves]
+
+    ds = hr.from_arrays((["a"], [b"a"], [["a"]], [1], [1.5], [[1, 2]]))
+    assert ds.map(kinds)[0].tolist() == kinds(*ds[0])
+    assert ds.map(lambda *leaves: all(isinstance(x, hr.Value) for x in leaves))[0]
