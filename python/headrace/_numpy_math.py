@@ -31,7 +31,9 @@ def _extreme(
     if initial is None:
         return _reduce(op, a, axis, keepdims)
     a = value_of(a)
-    axes = [i % a.ndim for i in axes_of(axis) or range(a.ndim)]
+    axes = np.lib.array_utils.normalize_axis_tuple(range(a.ndim) if axis is None else axis, a.ndim)
+    if not axes:
+        return _extreme(op, a[None], 0, initial=initial)
     widths = [(int(i in axes), 0) for i in range(a.ndim)]
     return _reduce(op, np.pad(a, widths, constant_values=initial), axis, keepdims)
 

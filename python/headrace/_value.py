@@ -150,6 +150,8 @@ class Operand(NDArrayOperatorsMixin):
 
     def astype(self, dtype: Any, *, copy: bool = True) -> Any:
         """Converts each item, as NumPy does."""
+        if not copy and isinstance(self, Value) and dtype_name(dtype) == dtype_name(self.dtype):
+            return self
         return apply("cast", self, dtype=dtype_name(dtype))
 
     def reshape(self, *shape: Any) -> Any:

@@ -149,3 +149,13 @@ def test_what_is_the_same_for_every_row_is_allowed(caplog):
 
     expected = 1 + np.random.default_rng(1).permutation(5)
     np.testing.assert_array_equal(hr.range(2).map(function)[1], expected)
+
+
+def test_a_change_through_astype_without_a_copy_is_not_lost():
+    def function(x):
+        same = x.astype(np.float64, copy=False)
+        same += 1
+        return x
+
+    with pytest.raises(hr.TraceError, match="changed in place"):
+        hr.from_arrays(np.ones((2, 2))).map(function)

@@ -34,6 +34,7 @@ FUNCTIONS = [
     lambda x: (x.sum(), np.sum(x, 1, None, None, True), x.mean(axis=(0, 1)), x.prod(0)),
     lambda x: (np.amax(x, 0), x.min(-1), x.max(1, initial=4), x.std(ddof=1), np.var(x, axis=0)),
     lambda x: ((x > 0).sum(dtype=np.uint8), (x > 0).any(0), np.all(x), np.count_nonzero(x > 0)),
+    lambda x: (x.max((), initial=4), x[0, 0].min(initial=-9)),
     lambda x: (x.cumsum(), np.cumsum(x, 1), np.add.reduce(x), np.diff(x), np.ptp(x, 0)),
     lambda x: (np.linalg.norm(x), np.linalg.norm(x, 1, axis=0), np.linalg.norm(x[0], np.inf)),
     lambda x: (np.stack([x, x], -1), np.concatenate((x, np.ones((1, 4)))), np.append(x, 1)),
