@@ -1,6 +1,6 @@
 """Words to ids and back."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from headrace import _core, _recording, _refusals
 from headrace._arguments import Path, integer, path_of, shared
 from headrace._arrays import array_of, tensor_of
 from headrace._location import here, spec_error
+from headrace._ragged import Ragged
 from headrace._strings import Strings
 from headrace._value import Operand, results_of, symbol_of
 
@@ -66,6 +67,11 @@ class Vocabulary:
             raise spec_error(f"words is a list, not {words!r:.80}: for a file, use from_file")
         if isinstance(words, set | frozenset):
             raise spec_error("a set's order, and so the ids, change from run to run: sort it")
+        if isinstance(words, Mapping) and list(words.values()) != list(range(len(words))):
+            raise spec_error(
+                "a word's id is its position, so this dict's values would be ignored: give "
+                "sorted(words, key=words.get) if they are the ids, or else list(words)"
+            )
         array = array_of(list(words) or Strings([]))
         if not isinstance(array, Strings) or array.ndim != 1 or array.dtype is not str:
             raise spec_error(f"words must be a flat list of str, not {array!r:.80}")
@@ -90,15 +96,17 @@ class Vocabulary:
         """The vocabulary that has this shared name."""
         return _wrap(_core.Vocabulary.attach(shared(name, container), here()))
 
-    def lookup(self, words: Any) -> Any:
+    def lookup(self, x: Any) -> Any:
         """The int64 id of each word, in the same shape."""
-        return self._apply(self._table.lookup, words, Strings([]))
+        return self._apply(self._table.lookup, x, Strings([]))
 
     def reverse(self, ids: Any) -> Any:
         """The word for each id, in the same shape."""
         return self._apply(self._table.reverse, ids, np.zeros(0, np.int64))
 
     def _apply(self, op: Callable[..., _core.Value], x: Any, empty: Any) -> Any:
+        if isinstance(x, Ragged):
+            return Ragged(self._apply(op, x.values, empty), x.offsets.copy(), x.shapes.copy())
         symbol = symbol_of(empty if isinstance(x, list | tuple) and not x else x)
         location = here()
         _recording.record((op.__name__, len(self)), [symbol], location)

@@ -138,3 +138,16 @@ def test_a_shared_dataset_is_declared_first_and_swapped_whole():
         assert all(len(set(ds[range(500)]["x"])) == 1 for _ in range(100))
         list(swaps)
     assert ds[-1] == hr.shared_dataset("rows")[0] == {"x": 29}
+
+
+def test_vocabulary_does_not_ignore_a_dicts_ids():
+    assert hr.Vocabulary({"a": 0, "b": 1}).lookup(x="b") == 1
+    with pytest.raises(hr.SpecError, match="would be ignored"):
+        hr.Vocabulary({"a": 1, "b": 0})
+
+
+def test_vocabulary_on_a_ragged_batch():
+    vocab, rows = hr.Vocabulary(["a", "b"]), [["b"], [], ["a", "b"]]
+    ids = vocab.lookup(hr.from_arrays(rows)[[0, 1, 2]])
+    assert ids.tolist() == [[1], [], [0, 1]]
+    assert vocab.reverse(ids).tolist() == rows
