@@ -224,6 +224,10 @@ class Dataset(_core.Dataset):
         """False only if it is known to be empty, without running it."""
         return not self.indexed or self._endless() or len(self) > 0
 
+    def __copy__(self) -> "Dataset":
+        """Unlike a pickle, it still follows its variables and shared names."""
+        return Dataset(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _deserialize, (self._serialize(),)
 

@@ -1,5 +1,6 @@
 """Vocabularies, variables and runtimes, and five ways in which other pipelines fail."""
 
+import copy
 import gc
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -151,3 +152,10 @@ def test_vocabulary_on_a_ragged_batch():
     ids = vocab.lookup(hr.from_arrays(rows)[[0, 1, 2]])
     assert ids.tolist() == [[1], [], [0, 1]]
     assert vocab.reverse(ids).tolist() == rows
+
+
+def test_a_shallow_copy_follows_its_variable():
+    scale = hr.Variable(1)
+    ds = copy.copy(hr.range(2).map(lambda x: x * scale))
+    scale.assign(5)
+    assert ds[1] == 5
