@@ -18,6 +18,12 @@ def _is_literal(value: Any) -> bool:
     return type(value) in (int, float)
 
 
+def _holds_float(literal: Any) -> bool:
+    if isinstance(literal, list | tuple):
+        return any(map(_holds_float, literal))
+    return isinstance(literal, float)
+
+
 def _typed(value: Any, dtype: Any) -> _core.Value:
     """``value`` as a constant. A literal takes the type ``dtype``, if it fits."""
     symbol = symbol_of(value)
@@ -80,10 +86,14 @@ class Variable(Operand):
         return results_of(self._symbol())
 
     def assign(self, value: Any) -> None:
-        """Copies ``value``. Nothing is cast, but Python's numbers are taken if they fit."""
+        """Copies ``value``. Nothing is cast, but Python's numbers adapt, as in NumPy 2."""
         if _recording.current():
             raise _recording.refuse(_refusals.VARIABLE)
-        self._variable.assign(_typed(value, self.dtype), here())
+        dtype = self.dtype
+        integral = not is_string(dtype) and dtype.kind in "biu"
+        if integral and _is_literal(value) and _holds_float(value):
+            dtype = None
+        self._variable.assign(_typed(value, dtype), here())
 
     def _symbol(self) -> _core.Value:
         return self._variable.read(here())

@@ -159,3 +159,8 @@ def test_a_shallow_copy_follows_its_variable():
     ds = copy.copy(hr.range(2).map(lambda x: x * scale))
     scale.assign(5)
     assert ds[1] == 5
+
+
+def test_an_integer_variable_takes_no_floats():
+    with pytest.raises(hr.SpecError, match=r"float64.*int32"):
+        hr.Variable(np.zeros(2, np.int32)).assign([1.0, 2.0])
