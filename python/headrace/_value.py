@@ -1,10 +1,13 @@
 """Symbolic values, and calling ops on them."""
 
 import dataclasses
+import linecache
 import math
 import operator
+import re
 import sys
 from collections.abc import Callable, Iterator
+from types import FrameType
 from typing import Any, ClassVar, NoReturn
 
 import numpy as np
@@ -19,6 +22,7 @@ from headrace._spec import Spec, dtype_name, is_string
 from headrace._strings import Strings
 
 _REPR = "<headrace.Value "
+_MESSAGE = re.compile(r"\s*(print|[\w.]*log\w*\.(debug|info|warning))\([^;]*$", re.IGNORECASE)
 _VIEWS = ("index", "reshape", "transpose", "squeeze", "expand_dims", "flip")
 
 
@@ -90,12 +94,20 @@ def _numpy_method(function: Callable[..., Any]) -> Callable[..., Any]:
     return method
 
 
+def _is_message(frame: FrameType) -> bool:
+    """Whether text is wanted by a logger or by a line that starts with print, and so not kept."""
+    line = linecache.getline(frame.f_code.co_filename, frame.f_lineno or 0)
+    return package_of(frame) == "logging" or _MESSAGE.match(line) is not None
+
+
 def _conversion(convert: Callable[..., Any], reason: str) -> Callable[..., Any]:
     """A method that needs the real value, which only a constant has."""
 
     def method(self: "Operand", *args: Any, **kwargs: Any) -> Any:
         symbol = self._symbol()
         if not symbol.is_constant:
+            if convert in (str, format) and _is_message(sys._getframe(1)):
+                return repr(Value(symbol))
             raise refuse(reason)
         return convert(symbol.evaluate(), *args, **kwargs)
 

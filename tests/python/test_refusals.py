@@ -159,3 +159,18 @@ def test_a_change_through_astype_without_a_copy_is_not_lost():
 
     with pytest.raises(hr.TraceError, match="changed in place"):
         hr.from_arrays(np.ones((2, 2))).map(function)
+
+
+def test_values_may_be_printed_and_logged(caplog, capsys):
+    logger = logging.getLogger("test")
+
+    def function(n):
+        print("got", n)
+        logger.warning("got %s", n)
+        logger.warning(f"got {n}")
+        return n + 1
+
+    assert hr.range(2).map(function)[1] == 2
+    assert {*caplog.messages, *capsys.readouterr().out.splitlines()} == {
+        "got <headrace.Value int64>"
+    }
