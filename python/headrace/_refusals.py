@@ -13,12 +13,13 @@ NUMBER = (
 )
 INDEX = (
     f"{_UNKNOWN} it cannot be a Python index or size. Use ops.gather(array, value) to index a list "
-    f"or an array, ops.map_fn over ops.arange to loop, ops.full to make an array, {_PYTHON}"
+    f"or an array, ops.map_fn over ops.arange to loop, ops.full or ops.random_* to make an "
+    f"array, {_PYTHON}"
 )
 ARRAY = (
     f"{_UNKNOWN} it cannot become a real array, for NumPy or another library. Use "
     f"ops.gather(array, value) for array[value], np.stack for np.array([a, b]), "
-    f".astype for np.float32(value), {_PYTHON}"
+    f".astype for np.float32(value), ops.random_permutation to shuffle, {_PYTHON}"
 )
 HASH = (
     f"{_UNKNOWN} it cannot be looked up in a dict or a set. Use hr.Vocabulary for words, "

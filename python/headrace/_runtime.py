@@ -50,7 +50,7 @@ def shared_iterator(name: str, container: str = "") -> Iterator:
 
 
 def _leaf_spec(leaf: Any) -> Spec:
-    if not hasattr(leaf, "dtype") or not hasattr(leaf, "shape"):
+    if isinstance(leaf, type) or not hasattr(leaf, "dtype") or not hasattr(leaf, "shape"):
         raise spec_error(f"each leaf of a spec is an hr.Spec, not {leaf!r}")
     return leaf if isinstance(leaf, Spec) else Spec(leaf.dtype, leaf.shape)
 

@@ -85,6 +85,9 @@ def _foreign_failure(error: Exception) -> TraceError | None:
     raised = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
     if raised and not is_foreign(last.tb_frame):
         return None
+    if isinstance(error, AttributeError) and isinstance(error.obj, Operand):
+        if not is_foreign(frames[0]):
+            return refuse(_refusals.UNSUPPORTED.format(f".{error.name}"), users_line(lines))
     passed = any(
         isinstance(local, Operand)
         for frame in itertools.takewhile(is_foreign, frames)

@@ -1,5 +1,6 @@
 """Symbolic values, and calling ops on them."""
 
+import codecs
 import dataclasses
 import linecache
 import math
@@ -114,6 +115,11 @@ def _conversion(convert: Callable[..., Any], reason: str) -> Callable[..., Any]:
     return method
 
 
+def _check_utf8(encoding: str) -> None:
+    if codecs.lookup(encoding).name != "utf-8":
+        raise refuse(_refusals.UNSUPPORTED.format(f"the encoding {encoding}"))
+
+
 def _in_place(ufunc: np.ufunc) -> Callable[..., Any]:
     return lambda self, other: self._update(ufunc(self, other))
 
@@ -215,12 +221,14 @@ class Operand(NDArrayOperatorsMixin):
     def split(self, sep: str | bytes | None = None) -> Any:
         return apply("split", self, sep=sep)
 
-    def encode(self) -> Any:
+    def encode(self, encoding: str = "utf-8") -> Any:
         """To UTF-8."""
+        _check_utf8(encoding)
         return apply("encode", self)
 
-    def decode(self) -> Any:
+    def decode(self, encoding: str = "utf-8") -> Any:
         """From UTF-8."""
+        _check_utf8(encoding)
         return apply("decode", self)
 
     def __getitem__(self, key: Any) -> Any:

@@ -164,3 +164,8 @@ def test_a_shallow_copy_follows_its_variable():
 def test_an_integer_variable_takes_no_floats():
     with pytest.raises(hr.SpecError, match=r"float64.*int32"):
         hr.Variable(np.zeros(2, np.int32)).assign([1.0, 2.0])
+
+
+def test_a_bare_type_is_not_a_spec():
+    with pytest.raises(hr.SpecError, match=r"hr\.Spec"):
+        hr.shared_dataset("rows", spec=np.int64)

@@ -139,3 +139,7 @@ def test_isinstance_takes_the_real_values_branch():
     ds = hr.from_arrays((["a"], [b"a"], [["a"]], [1], [1.5], [[1, 2]]))
     assert ds.map(kinds)[0].tolist() == kinds(*ds[0])
     assert ds.map(lambda *leaves: all(isinstance(x, hr.Value) for x in leaves))[0]
+
+
+def test_utf8_may_be_named():
+    assert hr.from_arrays(["é"]).map(lambda s: s.encode("UTF8").decode("utf-8"))[0] == "é"
