@@ -93,7 +93,7 @@ def _foreign_failure(error: Exception) -> TraceError | None:
         for frame in itertools.takewhile(is_foreign, frames)
         for local in frame.f_locals.values()
     )
-    if not passed and not re.search(r"\bValue\b|not a numpy array", str(error)):
+    if not passed and not re.search(r"\bValue\b|not a (numpy|NumPy) array", str(error)):
         return None
     cause = f"{type(error).__name__}: {error}".splitlines()[0]
     return refuse(_refusals.FOREIGN.format(cause), users_line(lines))

@@ -178,3 +178,9 @@ def test_values_may_be_printed_and_logged(caplog, capsys):
     assert {*caplog.messages, *capsys.readouterr().out.splitlines()} == {
         "got <headrace.Value int64>"
     }
+
+
+def test_a_compiled_library_that_takes_it_for_an_array_is_refused(ds):
+    pyarrow = pytest.importorskip("pyarrow")
+    with pytest.raises(hr.TraceError, match="map_python"):
+        ds.map(lambda n, v, s: pyarrow.array(v))
