@@ -1,5 +1,5 @@
 // Finding, describing and saving lists of files. mapped_file.h declares these.
-#include <glob.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -10,33 +10,69 @@
 namespace headrace {
 namespace {
 
-// Folders come back with a final slash.
-std::vector<std::string> Glob(const std::string& pattern) {
-  glob_t found = {};
-  glob(pattern.c_str(), GLOB_NOSORT | GLOB_MARK | GLOB_TILDE, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  return paths;
+namespace fs = std::filesystem;
+
+// The names in `folder` that fit one part of a glob. For `**`, those of folders that are not links.
+StatusOr<std::vector<std::string>> NamesLike(const fs::path& folder, const std::string& part) {
+  if (part.find_first_of("*?[\\") == std::string::npos) return std::vector{part};
+  HR_RETURN_IF_ERROR(CheckInterrupt());
+  const fs::path listed = folder.empty() ? "." : folder;
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(listed, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::string name = entry->path().filename();
+    if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
+    std::error_code gone;
+    if (part == "**" && (entry->is_symlink(gone) || !entry->is_directory(gone))) continue;
+    names.push_back(std::move(name));
+  }
+  if (error) return FileError(error.value(), "list", listed.native());
+  return names;
 }
 
-// glob(3) has no `**`, so it is spelled out as "", "*/", "*/*/", ... while such folders exist.
-Status AddMatches(const std::string& pattern, std::vector<std::string>& paths) {
-  const size_t stars = Cat('/', pattern).find("/**/");
-  if (stars == std::string::npos) {
-    for (std::string& path : Glob(pattern)) {
-      if (!path.ends_with('/')) paths.push_back(std::move(path));
+// glob(3) has no `**`, and passes over some folders that it cannot search without a word.
+Status AddMatches(const fs::path& folder, std::span<const std::string> parts,
+                  std::vector<std::string>& paths) {
+  const bool any_depth = parts.front() == "**";
+  if (any_depth) HR_RETURN_IF_ERROR(AddMatches(folder, parts.subspan(1), paths));
+  const std::span<const std::string> rest = any_depth ? parts : parts.subspan(1);
+  HR_ASSIGN_OR_RETURN(const std::vector<std::string> names, NamesLike(folder, parts.front()));
+  for (const std::string& name : names) {
+    const fs::path path = folder / name;
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (!fs::status_known(status)) return FileError(error.value(), "read", path.native());
+    if (fs::is_directory(status)) {
+      if (!rest.empty()) HR_RETURN_IF_ERROR(AddMatches(path, rest, paths));
+    } else if (rest.empty() && (fs::exists(status) || fs::is_symlink(path, error))) {
+      paths.push_back(path);  // a broken link too, so that it is reported
     }
-    return CheckInterrupt();
   }
-  constexpr int kDeepest = 32;
-  std::string folders = pattern.substr(0, stars);
-  for (int depth = 0; depth < kDeepest; ++depth) {
-    HR_RETURN_IF_ERROR(AddMatches(folders + pattern.substr(stars + 3), paths));
-    folders += "*/";
-    if (Glob(folders).empty()) return OkStatus();
+  return OkStatus();
+}
+
+StatusOr<std::vector<std::string>> Glob(const std::string& pattern) {
+  std::vector<std::string> parts;
+  for (const fs::path& each : fs::path(pattern)) {
+    const std::string& part = each.native();
+    if (part != "**" && part.find("**") != std::string::npos) {
+      return SpecError("the glob ", pattern, " has ** inside a name. Write **/*.txt to match at ",
+                       "any depth, or *.txt to match in one folder");
+    }
+    if (part != "**" || parts.empty() || parts.back() != "**") parts.push_back(part);
   }
-  return OsError("cannot list ", pattern, ": its folders are over ", kDeepest,
-                 " deep. Is there a loop of symbolic links?");
+  if (parts.back() == "**") parts.emplace_back("*");
+  // The home folder's own name is no pattern.
+  const std::string home = ExpandHome(parts.front());
+  const bool from_home = home != parts.front() && parts.size() > 1;
+  std::vector<std::string> paths;
+  HR_RETURN_IF_ERROR(
+      AddMatches(from_home ? home : "", std::span(parts).subspan(from_home ? 1 : 0), paths));
+  if (paths.empty()) return FileNotFoundError("no file matches ", pattern);
+  std::sort(paths.begin(), paths.end());
+  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+  return paths;
 }
 
 Status CheckAll(std::span<const FileStamp> files) {
@@ -53,12 +89,9 @@ StatusOr<std::vector<FileStamp>> FindFiles(const std::vector<std::string>& patte
     const bool has_wildcard = pattern.find_first_of("*?[") != std::string::npos;
     std::error_code ignored;
     std::vector<std::string> paths;
-    if ((has_wildcard || pattern.starts_with('~')) && pattern.find('\0') == std::string::npos &&
-        !std::filesystem::exists(pattern, ignored)) {
-      HR_RETURN_IF_ERROR(AddMatches(pattern, paths));
-      if (paths.empty()) return FileNotFoundError("no file matches ", pattern);
-      std::sort(paths.begin(), paths.end());
-      paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+    if (has_wildcard && pattern.find('\0') == std::string::npos &&
+        !fs::exists(ExpandHome(pattern), ignored)) {
+      HR_ASSIGN_OR_RETURN(paths, Glob(pattern));
     } else {
       paths.push_back(pattern);
     }
@@ -72,7 +105,7 @@ StatusOr<std::vector<FileStamp>> FindFiles(const std::vector<std::string>& patte
 
 std::string DescribeFiles(std::span<const FileStamp> files) {
   if (files.size() != 1) return Cat(files.size(), " files");
-  return std::filesystem::path(files.front().path).filename();
+  return fs::path(files.front().path).filename();
 }
 
 StatusOr<std::vector<Tensor>> SaveStamps(std::span<const FileStamp> files) {
@@ -80,7 +113,10 @@ StatusOr<std::vector<Tensor>> SaveStamps(std::span<const FileStamp> files) {
   std::vector<std::string> paths;
   std::vector<int64_t> numbers;
   for (const FileStamp& file : files) {
-    paths.push_back(file.path);
+    // A link can be pointed at another file of the same size and time.
+    std::error_code error;
+    paths.push_back(fs::canonical(file.path, error));
+    if (error) return FileError(error.value(), "find", file.path);
     numbers.insert(numbers.end(), {file.size, file.modified_ns});
   }
   return std::vector{Tensor::Strings(paths, DType::kBytes), Tensor::Vector(numbers)};
@@ -94,7 +130,10 @@ StatusOr<std::vector<FileStamp>> RestoreStamps(std::span<const Tensor> tensors) 
   if (paths.empty() || numbers.size() != 2 * paths.size()) return damaged();
   std::vector<FileStamp> files;
   for (size_t i = 0; i < paths.size(); ++i) {
-    files.push_back({std::string(paths[i]), numbers[2 * i], numbers[2 * i + 1]});
+    // Only the file's identity is taken from the present. CheckAll reports one that is missing.
+    const FileStamp now = FileStamp::Of(std::string(paths[i])).value_or(FileStamp());
+    files.push_back(
+        {std::string(paths[i]), numbers[2 * i], numbers[2 * i + 1], now.device, now.inode});
   }
   HR_RETURN_IF_ERROR(CheckAll(files));
   return files;

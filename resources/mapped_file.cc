@@ -1,11 +1,13 @@
 #include "resources/mapped_file.h"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <ctime>
 #include <filesystem>
 #include <utility>
@@ -61,7 +63,8 @@ StatusOr<FileStamp> StampOf(const std::string& path, const struct stat& info) {
   if (error) return FileError(error.value(), "find", path);
   // After a symbolic link, ".." cannot be resolved by spelling.
   const bool climbs = path.find("..") != std::string::npos;
-  return FileStamp{climbs ? absolute : absolute.lexically_normal(), info.st_size, ModifiedNs(info)};
+  return FileStamp{climbs ? absolute : absolute.lexically_normal(), info.st_size, ModifiedNs(info),
+                   info.st_dev, info.st_ino};
 }
 
 Status Changed(const FileStamp& stamp, std::string_view how) {
@@ -78,6 +81,9 @@ Status Failed(const FileStamp& stamp, std::string_view action) {
 Status Compare(const FileStamp& stamp, const struct stat& now) {
   if (now.st_size != stamp.size) {
     return Changed(stamp, Cat("its size went from ", stamp.size, " to ", now.st_size, " bytes"));
+  }
+  if (now.st_dev != stamp.device || now.st_ino != stamp.inode) {
+    return Changed(stamp, "another file took its name");
   }
   return ModifiedNs(now) == stamp.modified_ns ? OkStatus() : Changed(stamp, "it was written to");
 }
@@ -135,12 +141,30 @@ class Mapping final : public MappedFile {
 
 }  // namespace
 
+std::string ExpandHome(const std::string& path) {
+  if (!path.starts_with('~')) return path;
+  const std::string user = path.substr(1, path.find('/') - 1);
+  const std::string rest = path.substr(user.size() + 1);
+  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): nothing here sets it
+  if (user.empty() && home != nullptr) return home + rest;
+  std::vector<char> text(16 << 10);
+  passwd entry;
+  passwd* found = nullptr;
+  if (user.empty()) {
+    getpwuid_r(getuid(), &entry, text.data(), text.size(), &found);
+  } else {
+    getpwnam_r(user.c_str(), &entry, text.data(), text.size(), &found);
+  }
+  return found == nullptr ? path : found->pw_dir + rest;
+}
+
 StatusOr<FileStamp> FileStamp::Of(const std::string& path) {
   if (path.find('\0') != std::string::npos) return FileError(ENOENT, "read", Quote(path));
+  const std::string expanded = ExpandHome(path);
   struct stat info;
-  if (stat(path.c_str(), &info) != 0) return FileError(errno, "read", path);
+  if (stat(expanded.c_str(), &info) != 0) return FileError(errno, "read", expanded);
   if (S_ISREG(info.st_mode)) OutwaitTick(info.st_mtim);
-  return StampOf(path, info);
+  return StampOf(expanded, info);
 }
 
 Status FileStamp::Check() const {

@@ -13,11 +13,17 @@
 
 namespace headrace {
 
+// `path` with a leading `~` or `~user` replaced by that home folder, if there is one.
+std::string ExpandHome(const std::string& path);
+
 // What tells one state of a file from another.
 struct FileStamp {
-  // Fails unless `path` is a regular file.
+  // Fails unless `path`, after ExpandHome, is a regular file.
   static StatusOr<FileStamp> Of(const std::string& path);
 
+  bool SameFile(const FileStamp& other) const {
+    return device == other.device && inode == other.inode;
+  }
   // A DataError naming the file if it is no longer as stamped.
   Status Check() const;
   // Fills `out` from the bytes at `offset`, which the file had when stamped, and fails like Check.
@@ -27,18 +33,22 @@ struct FileStamp {
   std::string path;  // absolute
   int64_t size = 0;
   int64_t modified_ns = 0;
+  // These hold on one machine only, so they are never saved.
+  uint64_t device = 0;
+  uint64_t inode = 0;
 };
 
 // Stamps each of `patterns`: a file of that very name, or else a glob, whose matches are sorted.
-// In a glob, `/**/` stands for any number of folders, and folders and hidden files do not match.
-// A pattern that matches nothing is a FileNotFoundError.
+// In a glob, a part `**` stands for any number of folders that are not links, and at the end for
+// all the files in them. Folders and hidden files do not match. A pattern that matches nothing is a
+// FileNotFoundError, and a folder that might hold a match but cannot be read is an error too.
 StatusOr<std::vector<FileStamp>> FindFiles(const std::vector<std::string>& patterns);
 
 // "train.vi" or "3 files", for Source::Describe.
 std::string DescribeFiles(std::span<const FileStamp> files);
 
-// For Resource::Save: kStampTensors tensors, after which the caller may add its own. Fails if a
-// file has changed.
+// For Resource::Save: kStampTensors tensors, after which the caller may add its own. Symbolic
+// links are resolved. Fails if a file has changed.
 inline constexpr int kStampTensors = 2;
 StatusOr<std::vector<Tensor>> SaveStamps(std::span<const FileStamp> files);
 // The stamps that `tensors` begin with. Fails if they are damaged or a file has changed.

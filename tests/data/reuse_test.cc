@@ -41,6 +41,18 @@ TEST_F(Reuse, FollowsTheTextAndTheVocabularyButNotTheLine) {
   EXPECT_TRUE(Builds(ids(), "2"));
 }
 
+TEST_F(Reuse, FollowsALinkToAnotherFileOfEqualSizeAndTime) {
+  namespace fs = std::filesystem;
+  fs::last_write_time(scratch_.Write("2", "b"), fs::last_write_time(scratch_.Write("1", "a")));
+  for (const char* name : {"1", "2"}) {
+    fs::remove(scratch_.Path("link"));
+    fs::create_symlink(name, scratch_.Path("link"));
+    EXPECT_TRUE(Builds(ReadRaw(scratch_.Path("link"), DType::kInt8).Map([](const Value& byte) {
+      return ops::Cast(byte, DType::kInt64);
+    })));
+  }
+}
+
 TEST_F(Reuse, FollowsEveryItemOfCapturedArraysAndVariables) {
   Numbers table = Iota(300'000);
   const Variable offset(Constant(int64_t{0}));

@@ -37,6 +37,20 @@ TEST(FileStampTest, ReadsAndNoticesEachKindOfChange) {
   EXPECT_TRUE(Fails(stamp.Check(), DataError, {"deleted"}));
 }
 
+TEST(FileStampTest, NoticesAnotherFileOfEqualSizeAndTime) {
+  const Scratch folder;
+  const std::string path = folder.Write("a", "old");
+  const std::vector<FileStamp> stamps = Ok(FindFiles({path}));
+  const std::vector<Tensor> saved = Ok(SaveStamps(stamps));
+  const std::vector<FileStamp> restored = Ok(RestoreStamps(saved));
+  std::filesystem::last_write_time(folder.Write("b", "new"),
+                                   std::filesystem::last_write_time(path));
+  std::filesystem::rename(folder.Path("b"), path);
+  EXPECT_TRUE(Fails(stamps[0].Check(), DataError, {path, "another file"}));
+  EXPECT_TRUE(Fails(restored[0].Check(), DataError, {path, "another file"}));
+  EXPECT_OK(RestoreStamps(saved));  // as a copy on another machine would be
+}
+
 TEST(FileStampTest, RefusesWhatIsNotAFile) {
   const Scratch folder;
   EXPECT_TRUE(Fails(FileStamp::Of(folder.Path("none")), FileNotFoundError, {"none"}));
@@ -52,7 +66,7 @@ TEST(FileStampTest, SavedStampsRestoreUntilAFileChanges) {
   const std::vector<Tensor> saved = Ok(SaveStamps(files));
   const std::vector<FileStamp> restored = Ok(RestoreStamps(saved));
   ASSERT_EQ(restored.size(), 2);
-  EXPECT_EQ(restored[1].path, folder.Path("b"));
+  EXPECT_EQ(restored[1].path, std::filesystem::canonical(folder.Path("b")));
   EXPECT_EQ(restored[1].size, 2);
   EXPECT_TRUE(Fails(RestoreStamps(std::vector{saved[1], saved[0]}), DataError, {"damaged"}));
   EXPECT_TRUE(Fails(RestoreStamps({}), DataError, {"damaged"}));
@@ -80,8 +94,34 @@ TEST(FindFilesTest, SortsGlobsAndKeepsTheOrderOfTheList) {
   EXPECT_THAT(find({"[a].txt"}), ElementsAre("[a].txt"));
   EXPECT_THAT(find({"sub/*"}), ElementsAre("c.txt"));
   EXPECT_THAT(find({"**/*.txt"}), ElementsAre("[a].txt", "a.txt", "b.txt", "c.txt", "d.txt"));
+  std::filesystem::create_directory_symlink("sub", folder.Path("link"));
+  EXPECT_THAT(find({"**/**/[cd].txt"}), ElementsAre("c.txt", "d.txt"));
+  EXPECT_THAT(find({"link/**"}), ElementsAre("c.txt", "d.txt"));
+  EXPECT_THAT(find({"*/c.txt"}), ElementsAre("c.txt", "c.txt"));
+  EXPECT_TRUE(Fails(FindFiles({folder.Path("**.txt")}), SpecError, {"inside a name"}));
+  std::filesystem::create_symlink("nowhere", folder.Path("broken.txt"));
+  EXPECT_TRUE(Fails(FindFiles({folder.Path("*.txt")}), FileNotFoundError, {"broken.txt"}));
   EXPECT_TRUE(Fails(FindFiles({folder.Path("*.csv")}), FileNotFoundError, {"*.csv"}));
   EXPECT_TRUE(Fails(FindFiles({}), FileNotFoundError));
+}
+
+TEST(FindFilesDeathTest, AFolderThatCannotBeReadIsAnError) {
+  const Scratch folder;
+  for (const char* name : {"a", "b"}) {
+    std::filesystem::create_directory(folder.Path(name));
+    folder.Write(Cat(name, "/t.txt"), "");
+    chmod(folder.Path(name).c_str(), *name == 'a' ? 0755 : 0);
+  }
+  chmod(folder.root().c_str(), 0755);
+  const auto refused = [&](const char* glob) {
+    constexpr uid_t kNobody = 65534;  // root may read anything
+    return (geteuid() != 0 || setuid(kNobody) == 0) &&
+           Fails(FindFiles({folder.Path(glob)}), PermissionError, {folder.Path("b")});
+  };
+  for (const char* glob : {"*/t.txt", "*/*.txt", "**"}) {
+    EXPECT_EXIT(_exit(refused(glob) ? 0 : 1), ::testing::ExitedWithCode(0), "") << glob;
+  }
+  chmod(folder.Path("b").c_str(), 0700);
 }
 
 TEST(MappedFileTest, MapsAnEmptyFile) {
