@@ -8,8 +8,47 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "resources/interrupt.h"
+#include "resources/mapped_file.h"
 
 namespace headrace {
+namespace {
+
+// In the alphabets from Latin to Arabic every other byte is below a tab, and in a space it is zero.
+// UTF-16 of other scripts is seldom valid UTF-8, so it fails anyway. Null if `start` is not like
+// that.
+const char* GuessUnmarkedUtf16(std::string_view start) {
+  start = start.substr(0, 1024);
+  if (start.size() < 4 || start.find('\0') == std::string_view::npos) return nullptr;
+  size_t little = 0;
+  size_t big = 0;
+  for (size_t i = 0; i + 1 < start.size(); i += 2) {
+    const bool first = static_cast<uint8_t>(start[i]) < '\t';
+    const bool second = static_cast<uint8_t>(start[i + 1]) < '\t';
+    little += second && !first ? 1 : 0;
+    big += first && !second ? 1 : 0;
+  }
+  if (std::max(little, big) <= start.size() / 4) return nullptr;
+  return little > big ? "UTF-16LE" : "UTF-16BE";
+}
+
+Status CheckLineEnds(std::string_view start, const FileStamp& file) {
+  if (start.find('\n') != std::string_view::npos) return OkStatus();
+  const size_t first_return = start.find('\r');
+  if (first_return == std::string_view::npos || first_return + 1 == file.size) return OkStatus();
+  std::string piece;
+  for (int64_t offset = std::ssize(start); offset < file.size; offset += std::ssize(piece)) {
+    piece.resize(std::min<int64_t>(file.size - offset, 1 << 20));
+    HR_RETURN_IF_ERROR(file.Read(offset, piece));
+    if (piece.find('\n') != std::string::npos) return OkStatus();
+    HR_RETURN_IF_ERROR(CheckInterrupt());
+  }
+  return DataError("line 1 of ", file.path,
+                   " would be the whole file: it has carriage returns but ",
+                   "no LF. Save it with LF or CRLF line ends, as with `tr '\\r' '\\n'`");
+}
+
+}  // namespace
 
 bool IsUtf8(std::string_view text) {
   return text.empty() || simdjson::validate_utf8(text.data(), text.size());
@@ -33,17 +72,18 @@ std::string DescribeBadUtf8(std::string_view text) {
              bad == 0 ? "" : Cat(", after ", Quote(text.substr(shown, bad - shown))));
 }
 
-Status CheckTextFileStart(std::string_view start, std::string_view path) {
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-    return DataError("line 1 of ", path, " is not UTF-8: the file looks like UTF-16. ",
-                     "Convert it, as with `iconv -f UTF-16 -t UTF-8`");
+Status CheckTextFileStart(std::string_view start, const FileStamp& file) {
+  const bool marked = start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF");
+  if (const char* utf16 = marked ? "UTF-16" : GuessUnmarkedUtf16(start)) {
+    return DataError("line 1 of ", file.path, " is not UTF-8: the file looks like ", utf16,
+                     ". Convert it, as with `iconv -f ", utf16, " -t UTF-8`");
   }
   const bool gzip = start.starts_with("\x1F\x8B");
   if (gzip || start.starts_with("\x28\xB5\x2F\xFD")) {
-    return DataError("line 1 of ", path, " is not UTF-8: the file looks like ",
+    return DataError("line 1 of ", file.path, " is not UTF-8: the file looks like ",
                      gzip ? "gzip" : "zstd", ", which is not read yet. Decompress it first");
   }
-  return OkStatus();
+  return CheckLineEnds(start, file);
 }
 
 }  // namespace headrace

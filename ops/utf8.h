@@ -8,15 +8,17 @@
 
 namespace headrace {
 
+struct FileStamp;
+
 // Strict, like Python: no surrogates, overlong forms or code points past U+10FFFF.
 bool IsUtf8(std::string_view text);
 
 // For `text` that is not UTF-8: "byte 4 (0xE9) is not UTF-8, after "caf"".
 std::string DescribeBadUtf8(std::string_view text);
 
-// A DataError naming `path` if the file's first bytes show that none of it is UTF-8 text: it is
-// UTF-16, or compressed.
-Status CheckTextFileStart(std::string_view start, std::string_view path);
+// A DataError naming the file if `start`, its first bytes, shows that it is not lines of UTF-8: it
+// is UTF-16, or compressed, or its lines end at CR. Only to confirm the last does it read further.
+Status CheckTextFileStart(std::string_view start, const FileStamp& file);
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 

@@ -77,7 +77,7 @@ StatusOr<Tensor> ReadWords(const std::string& path) {
   const Buffer chars = Buffer::Allocate(file.size);
   HR_RETURN_IF_ERROR(file.Read(0, chars.span<char>()));
   std::string_view text(chars.data(), file.size);
-  HR_RETURN_IF_ERROR(CheckTextFileStart(text, path));
+  HR_RETURN_IF_ERROR(CheckTextFileStart(text, file));
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   if (text.empty()) return DataError("the vocabulary file ", path, " is empty");
   if (text.ends_with('\n')) text.remove_suffix(1);

@@ -91,7 +91,7 @@ Status LineIndex::Scan(Piece& piece) const {
     char* const bytes = buffer.data() + lead;
     std::string_view text(bytes, size);
     if (offset == 0) {
-      HR_RETURN_IF_ERROR(CheckTextFileStart(text, file.path));
+      HR_RETURN_IF_ERROR(CheckTextFileStart(text, file));
       if (text.starts_with(kByteOrderMark)) piece.skipped = kByteOrderMark.size();
     }
     const bool ends_file = size < piece.chunks * kChunkBytes;

@@ -119,6 +119,22 @@ TEST(ReadTextTest, SaysWhatAFileLooksLike) {
   EXPECT_TRUE(Fails(ReadText(folder.Path("none")), FileNotFoundError, {"none", "text_test.cc"}));
 }
 
+TEST(ReadTextTest, RefusesBareCarriageReturnsAndUnmarkedUtf16) {
+  using namespace std::string_literals;  // NOLINT(google-build-using-namespace)
+  const Scratch folder;
+  const auto length = [&](const std::string& text) {
+    return ReadText(folder.Write("a", text)).Length();
+  };
+  for (const int lines : {2, 1'000'000}) {
+    EXPECT_TRUE(Fails(length(Repeated("a\r", lines)), DataError, {"carriage returns but no LF"}));
+    EXPECT_EQ(Ok(length(Repeated("a\r", lines) + '\n')), 1);
+  }
+  EXPECT_EQ(Ok(length("a\r")), 1);
+  EXPECT_TRUE(Fails(length("h\0i\0\n\0"s), DataError, {"UTF-16LE"}));
+  EXPECT_TRUE(Fails(length("\x04\x34\x04\x30\0\n"s), DataError, {"UTF-16BE"}));
+  EXPECT_EQ(Ok(length("a\0b\nc\n"s)), 2);
+}
+
 TEST(ReadTextTest, AChangedFileIsAnError) {
   const Scratch folder;
   const std::string text = Repeated("a line\n", 10'000);
