@@ -26,7 +26,7 @@ class OpenDrafts {
   int Open(const std::string& path, int flags, mode_t mode) {
     std::lock_guard lock(mutex_);
     files_.reserve(files_.size() + 1);
-    const int file = open(path.c_str(), flags | O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, mode);
+    const int file = open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW, mode);
     if (file >= 0) files_.push_back(file);
     return file;
   }
@@ -60,6 +60,18 @@ std::string Beside(const std::filesystem::path& target, std::string_view suffix)
   return target.parent_path() / Cat('.', target.filename().native().substr(0, kLongest), suffix);
 }
 
+Status InTheWay(const std::string& draft) {
+  return PermissionError(
+      "cannot take over ", draft, ", the draft of another user's build. If that ",
+      "build has ended, have its owner delete the draft, or choose another path");
+}
+
+// Only its owner can change the mode of a draft that was taken over.
+void CopyMode(const std::filesystem::path& from, int file, mode_t added) {
+  struct stat old;
+  if (stat(from.c_str(), &old) == 0) fchmod(file, (old.st_mode & 0777) | added);
+}
+
 }  // namespace
 
 Draft::Draft(const std::filesystem::path& target, int file)
@@ -70,7 +82,17 @@ Draft::Draft(const std::filesystem::path& target, int file)
       file_(file) {}
 
 StatusOr<std::unique_ptr<Draft>> Draft::TryLock(const std::filesystem::path& target) {
-  const int file = OpenDrafts::Get().Open(Beside(target, ".draft"), 0, 0666);
+  const std::string path = Beside(target, ".draft");
+  const auto create = [&] { return OpenDrafts::Get().Open(path, O_RDWR | O_CREAT, 0666); };
+  int file = create();
+  // Another user's draft cannot be written, but it can be locked and then removed.
+  bool foreign = false;
+  if (file < 0 && errno == EACCES) {
+    file = OpenDrafts::Get().Open(path, O_RDONLY | O_NONBLOCK, 0);
+    foreign = file >= 0;
+    if (!foreign && access(path.c_str(), F_OK) == 0) return InTheWay(path);
+    if (!foreign) file = create();  // either the draft has just gone, or the folder is read-only
+  }
   if (file < 0) return FileError(errno, "write", target.native());
   std::unique_ptr<Draft> draft(new Draft(target, file));
   if (flock(file, LOCK_EX | LOCK_NB) != 0) {
@@ -82,13 +104,17 @@ StatusOr<std::unique_ptr<Draft>> Draft::TryLock(const std::filesystem::path& tar
   struct stat named;
   if (fstat(file, &held) != 0) return draft->Failed();
   if (stat(draft->path_.c_str(), &named) != 0 || named.st_ino != held.st_ino) return nullptr;
+  if (foreign) {
+    if (unlink(path.c_str()) != 0) return InTheWay(path);
+    return nullptr;
+  }
   draft->owns_name_ = true;
   unlink(draft->spill_path_.c_str());
   return draft;
 }
 
 void Draft::Tidy(const std::filesystem::path& target) {
-  if (access(Beside(target, ".draft").c_str(), W_OK) == 0) TryLock(target).IgnoreError();
+  if (access(Beside(target, ".draft").c_str(), F_OK) == 0) TryLock(target).IgnoreError();
 }
 
 Draft::~Draft() {
@@ -101,9 +127,7 @@ Draft::~Draft() {
 Status Draft::Failed() const { return FileError(errno, "write", target_.native()); }
 
 Status Draft::Start() {
-  // A private store stays private. Only its owner can say so of a draft that was taken over.
-  struct stat old;
-  if (stat(target_.c_str(), &old) == 0) fchmod(file_, (old.st_mode & 0777) | S_IRUSR | S_IWUSR);
+  CopyMode(target_, file_, S_IRUSR | S_IWUSR);  // a private store is private from its first byte
   return ftruncate(file_, 0) == 0 ? OkStatus() : Failed();
 }
 
@@ -128,7 +152,7 @@ Status Draft::Append(std::string_view bytes) {
 
 StatusOr<int64_t> Draft::Spill(std::string_view bytes) {
   if (spill_ < 0) {
-    spill_ = OpenDrafts::Get().Open(spill_path_, O_EXCL, 0600);
+    spill_ = OpenDrafts::Get().Open(spill_path_, O_RDWR | O_CREAT | O_EXCL, 0600);
     if (spill_ < 0) return Failed();
     unlink(spill_path_.c_str());
   }
@@ -153,6 +177,7 @@ Status Draft::Unspill(int64_t position, std::span<char> out) {
 }
 
 Status Draft::Publish() {
+  CopyMode(target_, file_, 0);
   if (fsync(file_) != 0 || std::rename(path_.c_str(), target_.c_str()) != 0) return Failed();
   owns_name_ = false;
   // The store is whole either way, and not every file system can sync a folder.

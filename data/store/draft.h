@@ -19,7 +19,8 @@ namespace headrace::store {
 // holds was left by a process that was killed, and the next builder takes it over.
 class Draft {
  public:
-  // Null if another thread or process holds the draft. `target` is no link, and its folder exists.
+  // Null means try again: another thread or process holds the draft, or has just let it go.
+  // `target` is no link, and its folder exists.
   static StatusOr<std::unique_ptr<Draft>> TryLock(const std::filesystem::path& target);
   // Removes a draft that nobody holds, if that is allowed.
   static void Tidy(const std::filesystem::path& target);

@@ -50,4 +50,8 @@ std::string_view AsBytes(std::span<T> items) {
   return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
 }
 
+inline bool StartsWithMagic(std::string_view bytes) {
+  return bytes.starts_with(AsBytes(std::span(&kMagic, 1)));
+}
+
 }  // namespace headrace::store

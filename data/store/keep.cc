@@ -76,7 +76,7 @@ StatusOr<SourcePtr> Keep(const Contents& contents, const StoreRequest& request) 
   if (request.path.empty() || request.path.find('\0') != std::string::npos) {
     return SpecError("cannot materialize to ", Quote(request.path), ": it is not a file name");
   }
-  HR_ASSIGN_OR_RETURN(const fs::path target, FollowLinks(request.path));
+  HR_ASSIGN_OR_RETURN(const fs::path target, FollowLinks(ExpandHome(request.path)));
   std::unique_ptr<Draft> draft;
   while (true) {
     // This comes both before the lock, which needs write access, and again after it.

@@ -24,16 +24,11 @@ Status Damaged(const std::string& path, std::string_view how) {
 }
 
 StatusOr<std::shared_ptr<const MappedFile>> Map(const std::string& path, const std::string& name) {
-  HR_RETURN_IF_ERROR(FileStamp::Of(path).status());  // opening a device could act on it
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  HR_ASSIGN_OR_RETURN(const FileStamp file,
+                      FileStamp::Of(path));  // opening a device could act on it
+  const int descriptor = open(file.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return FileError(errno, "open", path);
-  return MappedFile::Adopt(descriptor, name);
-}
-
-bool HasMagic(std::string_view bytes) {
-  return bytes.size() >= sizeof(kMagic) &&
-         (LoadItem<uint64_t>(bytes.data(), 0) == kMagic ||
-          LoadItem<uint64_t>(bytes.data() + bytes.size(), -1) == kMagic);
+  return MappedFile::Adopt(descriptor, ExpandHome(name));
 }
 
 int64_t CountParts(const proto::StoreFooter& footer) {
@@ -54,22 +49,14 @@ bool Fits(const proto::StoreFooter& footer, int64_t size) {
   });
 }
 
-StatusOr<proto::StoreFooter> ReadFooter(std::string_view bytes, const std::string& path) {
-  if (!HasMagic(bytes)) {
-    return DataError(path, " is not a Headrace store", bytes.empty() ? ": it is empty" : "");
-  }
+// Reads the footer by way of the trailer, whatever the header holds.
+StatusOr<proto::StoreFooter> ReadEnd(std::string_view bytes, const std::string& path) {
   if (bytes.size() < sizeof(Header) + sizeof(Trailer)) return Damaged(path, "it was cut off");
-  const auto header = LoadItem<Header>(bytes.data(), 0);
   bytes.remove_suffix(sizeof(Trailer));
   const auto trailer = LoadItem<Trailer>(bytes.data() + bytes.size(), 0);
-  const bool ends_well = trailer.magic == kMagic && trailer.version == kVersion;
-  if (header.magic == kMagic && header.version > kVersion && !ends_well) {
-    return DataError("the store ", path, " has format version ", header.version,
-                     ", which is newer than this Headrace can read (", kVersion,
-                     "). Upgrade Headrace, or materialize it again");
+  if (trailer.magic != kMagic || trailer.version != kVersion) {
+    return Damaged(path, "its footer is missing, so it may have been cut off");
   }
-  if (header != Header()) return Damaged(path, "its header is wrong");
-  if (!ends_well) return Damaged(path, "its footer is missing, so it may have been cut off");
   if (trailer.footer_size > std::min<size_t>(bytes.size(), INT_MAX)) {
     return Damaged(path, "its footer's size is wrong");
   }
@@ -82,6 +69,25 @@ StatusOr<proto::StoreFooter> ReadFooter(std::string_view bytes, const std::strin
       !Fits(footer, static_cast<int64_t>(bytes.size() - copy.size()))) {
     return Damaged(path, "its footer does not describe the file");
   }
+  return footer;
+}
+
+// The trailer's magic alone is not enough: an archive may end with a store that is only part of it.
+bool HasMark(std::string_view bytes) { return StartsWithMagic(bytes) || ReadEnd(bytes, "").ok(); }
+
+StatusOr<proto::StoreFooter> ReadFooter(std::string_view bytes, const std::string& path) {
+  if (!HasMark(bytes)) {
+    return DataError(path, " is not a Headrace store", bytes.empty() ? ": it is empty" : "");
+  }
+  StatusOr<proto::StoreFooter> footer = ReadEnd(bytes, path);
+  if (bytes.size() < sizeof(Header)) return footer;
+  const auto header = LoadItem<Header>(bytes.data(), 0);
+  if (header.version > kVersion && !footer.ok()) {
+    return DataError("the store ", path, " has format version ", header.version,
+                     ", which is newer than this Headrace can read (", kVersion,
+                     "). Upgrade Headrace, or materialize it again");
+  }
+  if (header != Header()) return Damaged(path, "its header is wrong");
   return footer;
 }
 
@@ -104,7 +110,7 @@ StatusOr<std::shared_ptr<const StoreFile>> StoreFile::Open(const std::string& pa
 
 StatusOr<bool> StoreFile::IsMarked(const std::string& path) {
   HR_ASSIGN_OR_RETURN(const std::shared_ptr<const MappedFile> mapped, Map(path, path));
-  return HasMagic(mapped->bytes());
+  return HasMark(mapped->bytes());
 }
 
 StoreFile::StoreFile(std::shared_ptr<const MappedFile> mapped, proto::StoreFooter footer)

@@ -21,7 +21,7 @@ class StoreFile final : public Verifier {
   // saved plans give, which differs for a store that is about to be renamed.
   static StatusOr<std::shared_ptr<const StoreFile>> Open(const std::string& path,
                                                          const std::string& name);
-  // Whether the file begins or ends like a store.
+  // Whether the file begins like a store, or ends with a sound footer that accounts for all of it.
   static StatusOr<bool> IsMarked(const std::string& path);
 
   // The footer has been checked against the file's size.

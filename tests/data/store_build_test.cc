@@ -1,4 +1,6 @@
 // Building stores: reuse, locking, crashes, and what may be at the path.
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -104,6 +106,35 @@ TEST_F(StoreBuildTest, RefusesWhatIsNotAStore) {
   EXPECT_THAT(Files(), ElementsAre("folder", "notes.txt", "pipe", "rows.hr"));
 }
 
+TEST_F(StoreBuildTest, KeepsAFileThatOnlyEndsWithAStore) {
+  Builds(path_);
+  const std::string archive = std::string(640, 'p') + FileContents(path_);
+  scratch_.Write("rows.hr", archive);
+  EXPECT_TRUE(Fails(KeepInStore(model_.contents(), {path_}), ResourceError, {"not a Headrace"}));
+  EXPECT_TRUE(FileContents(path_) == archive);
+}
+
+TEST_F(StoreBuildTest, ADraftThatCannotBeWrittenIsWaitedForAndThenRemovedOrNamed) {
+  const std::string draft = scratch_.Write(".rows.hr.draft", "half");
+  fs::permissions(scratch_.root(), fs::perms::all);
+  const auto build = [&](const std::function<Status()>& wait) {
+    constexpr uid_t kNobody = 65534;  // root may write anything
+    if (geteuid() == 0 && setuid(kNobody) != 0) return OsError("cannot stop being root");
+    return KeepInStore(model_.contents(), {path_, "a", "", wait}).status();
+  };
+  const int held = open(draft.c_str(), O_RDONLY);
+  fs::permissions(draft, fs::perms::none);
+  EXPECT_EQ(0, InChild([&] { return Fails(build(nullptr), PermissionError, {draft}); }));
+  fs::permissions(draft, fs::perms{0444});
+  ASSERT_EQ(flock(held, LOCK_EX), 0);
+  const auto give_up = [] { return CancelledError("waiting"); };
+  EXPECT_EQ(0, InChild([&] { return Fails(build(give_up), CancelledError); }));
+  EXPECT_EQ(FileContents(draft), "half");
+  close(held);
+  EXPECT_EQ(0, InChild([&] { return build(nullptr).ok(); }));
+  EXPECT_THAT(Files(), ElementsAre("rows.hr"));
+}
+
 TEST_F(StoreBuildTest, FollowsLinksAndMakesFolders) {
   fs::create_symlink("deep/er/real.hr", path_);
   EXPECT_TRUE(Builds(path_, "a"));
@@ -119,9 +150,9 @@ TEST_F(StoreBuildTest, ObeysTheUmaskAndThenKeepsTheMode) {
   const mode_t before = umask(027);
   Builds(path_, "a");
   EXPECT_EQ(fs::status(path_).permissions(), fs::perms{0640});
-  fs::permissions(path_, fs::perms{0600});
+  fs::permissions(path_, fs::perms{0400});
   Builds(path_, "b");
-  EXPECT_EQ(fs::status(path_).permissions(), fs::perms{0600});
+  EXPECT_EQ(fs::status(path_).permissions(), fs::perms{0400});
   umask(before);
 }
 
