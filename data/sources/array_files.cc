@@ -102,6 +102,12 @@ class ArrayFiles final : public Source {
       return DataError("the files must have rows of one type and shape, but ", stamps_[0].path,
                        " has ", *spec_, " and ", stamp.path, " has ", row);
     }
+    if (!files_.empty() && layout->unit != files_[0]->layout.unit) {
+      const auto name = [](const std::string& unit) { return unit.empty() ? "integers" : unit; };
+      return DataError("the files must count time in one unit, but ", stamps_[0].path, " has ",
+                       name(files_[0]->layout.unit), " and ", stamp.path, " has ",
+                       name(layout->unit), ". Convert them with astype");
+    }
     if (!map_.Add(layout->shape[0])) return DataError(stamp.path, " has too many rows");
     files_.push_back(std::make_unique<ArrayFile>(std::move(mapped), *layout));
     plain_ &= files_.back()->plain();

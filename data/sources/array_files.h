@@ -12,6 +12,8 @@
 
 namespace headrace {
 
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
 // Where and how a file holds its array.
 struct ArrayLayout {
   DType dtype = DType::kUInt8;
@@ -21,6 +23,7 @@ struct ArrayLayout {
   int64_t start = 0;
   bool big_endian = false;
   bool column_major = false;
+  std::string unit;  // what the numbers count, if they are times: "datetime64[s]"
 };
 
 struct ArrayFormat {

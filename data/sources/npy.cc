@@ -13,7 +13,6 @@
 namespace headrace {
 namespace {
 
-constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kLongestHeader = 1 << 20;
 
 // The pattern of one entry of the header. Its bytes are Latin-1 or UTF-8, which is all one here.
@@ -25,16 +24,17 @@ const RE2& Entry(std::string_view key, std::string_view value) {
 Status ParseType(const std::string& header, ArrayLayout& layout) {
   static const RE2& fields = Entry("descr", "\\[");
   static const RE2& descr = Entry("descr", "['\"]([^'\"]*)['\"]");
-  static const RE2& parts = *new RE2(R"(([<>|=]?)([a-zA-Z])(\d{0,9})(?:\[\w+\])?)");
+  static const RE2& parts = *new RE2(R"(([<>|=]?)([a-zA-Z])(\d{0,9})(\[\w+\])?)");
   if (RE2::PartialMatch(header, fields)) {
     return DataError("it holds a structured array. Save each field to a file of its own");
   }
   std::string type;
   std::string order;
   std::string size;
+  std::string unit;
   char kind = 0;
   if (!RE2::PartialMatch(header, descr, &type) ||
-      !RE2::FullMatch(type, parts, &order, &kind, &size)) {
+      !RE2::FullMatch(type, parts, &order, &kind, &size, &unit)) {
     return DataError("its header gives no type: ", Quote(header));
   }
   if (kind == 'O') {
@@ -48,7 +48,10 @@ Status ParseType(const std::string& header, ArrayLayout& layout) {
     layout.item_bytes *= kind == 'S' ? 1 : 4;
     return OkStatus();
   }
-  if (kind == 'M' || kind == 'm') kind = 'i';  // times are counts of their unit
+  if (kind == 'M' || kind == 'm') {
+    layout.unit = Cat(kind == 'M' ? "datetime64" : "timedelta64", unit);
+    kind = 'i';
+  }
   for (int number = 0; number < kDTypeCount; ++number) {
     constexpr std::string_view kKinds = "biiiiuuuuf-ff--";  // by DType
     layout.dtype = static_cast<DType>(number);
@@ -79,12 +82,12 @@ StatusOr<ArrayLayout> ParseNpy(std::string_view bytes) {
     return DataError("it is an .npz archive, and only .npy files can be read so far. Unzip it, ",
                      "or use from_arrays(dict(numpy.load(path)))");
   }
-  if (!kMagic.starts_with(bytes.substr(0, kMagic.size()))) {
+  if (!kNpyMagic.starts_with(bytes.substr(0, kNpyMagic.size()))) {
     return DataError("it is not an .npy file. For a file of bare numbers, use read_raw");
   }
-  constexpr size_t kLengthAt = kMagic.size() + 2;
+  constexpr size_t kLengthAt = kNpyMagic.size() + 2;
   if (bytes.size() < kLengthAt + sizeof(uint32_t)) return DataError("it was cut off in its header");
-  const auto version = LoadItem<uint8_t>(bytes.data(), kMagic.size());
+  const auto version = LoadItem<uint8_t>(bytes.data(), kNpyMagic.size());
   if (version < 1 || version > 3) return DataError("its format version, ", version, ", is unknown");
   const size_t length = version == 1 ? LoadItem<uint16_t>(&bytes[kLengthAt], 0)
                                      : LoadItem<uint32_t>(&bytes[kLengthAt], 0);

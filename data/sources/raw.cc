@@ -1,6 +1,7 @@
 #include "data/sources/raw.h"
 
 #include "data/sources/array_files.h"
+#include "data/store/format.h"
 
 namespace headrace {
 namespace {
@@ -10,6 +11,12 @@ StatusOr<SourcePtr> OpenRaw(const StatusOr<std::vector<FileStamp>>& files, DType
     return SpecError("read_raw reads numbers, not ", dtype, ": use uint8, or read_text for lines");
   }
   const auto parse = [dtype](std::string_view bytes) -> StatusOr<ArrayLayout> {
+    if (store::StartsWithMagic(bytes)) {
+      return DataError("it is a store, not bare numbers. Use open, or keep it out of the glob");
+    }
+    if (bytes.starts_with(kNpyMagic)) {
+      return DataError("it is an .npy file, whose header would be read as numbers. Use read_npy");
+    }
     const auto size = static_cast<int64_t>(bytes.size());
     if (size % ItemSize(dtype) != 0) {
       return DataError("its size, ", size, " bytes, is not a multiple of ", ItemSize(dtype),

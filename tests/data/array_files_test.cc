@@ -98,6 +98,28 @@ TEST(ReadNpy, SaysWhatIsWrongWithAFile) {
   EXPECT_TRUE(Fails(ReadNpy(scratch.Path("none.npy")), FileNotFoundError));
 }
 
+TEST(ReadNpy, JoinsTimesOnlyOfOneUnit) {
+  const Scratch scratch;
+  const auto join = [&](std::string_view type) {
+    return ReadNpy({scratch.Write("a.npy", Npy("'<M8[s]'", "(1,)", "12345678")),
+                    scratch.Write("b.npy", Npy(type, "(1,)", "12345678"))});
+  };
+  EXPECT_OK(join("'>M8[s]'"));
+  EXPECT_TRUE(Fails(join("'<M8[ns]'"), DataError, {"a.npy has datetime64[s]", "datetime64[ns]"}));
+  EXPECT_TRUE(Fails(join("'<m8[s]'"), DataError, {"timedelta64[s]"}));
+  EXPECT_TRUE(Fails(join("'<i8'"), DataError, {"b.npy has integers"}));
+}
+
+TEST(ReadRaw, RefusesFilesWithHeaders) {
+  const Scratch scratch;
+  scratch.Write("a", "123");
+  const auto read = [&] { return ReadRaw(scratch.Path("*"), DType::kUInt8); };
+  EXPECT_OK(read().Materialize({scratch.Path("all.hr")}));
+  EXPECT_TRUE(Fails(read(), DataError, {"all.hr", "store", "open"}));
+  scratch.Write("a", Npy("'|u1'", "(1,)", "1"));
+  EXPECT_TRUE(Fails(read(), DataError, {"read_npy"}));
+}
+
 TEST(ReadRaw, ReadsWholeItems) {
   const Scratch scratch;
   const Dataset made = ReadRaw(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "data/sources/array_files.h"
 #include "data/sources/npy.h"
 #include "data/sources/raw.h"
 #include "data/sources/text.h"
@@ -21,7 +22,7 @@ bool LooksBinary(std::string_view bytes) {
 StatusOr<Format> FormatOf(const FileStamp& file, bool has_dtype) {
   HR_ASSIGN_OR_RETURN(const auto mapped, MappedFile::Open(file));
   if (file.path.ends_with(".hr") || IsStore(file.path)) return Format::kStore;
-  if (file.path.ends_with(".npy") || mapped->bytes().starts_with("\x93NUMPY")) return Format::kNpy;
+  if (file.path.ends_with(".npy") || mapped->bytes().starts_with(kNpyMagic)) return Format::kNpy;
   if (has_dtype) return Format::kRaw;
   if (!LooksBinary(mapped->bytes())) return Format::kText;
   return DataError(file.path, " is not UTF-8 text, a .npy file or an intact store. If it holds ",
