@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/fixed_array.h"
+#include "data/table/shape_checks.h"
 #include "ops/utf8.h"
 #include "resources/prefetch.h"
 #include "runtime/mover.h"
@@ -78,7 +79,9 @@ class ColumnReader {
     Buffer shapes;
     if (HasArray(spec_, kRowShapes)) {
       HR_RETURN_IF_ERROR(Fetch(runs, rows, kRowShapes, spec_.shape.rank() * kOffsetBytes, shapes));
-      HR_RETURN_IF_ERROR(CheckShapes(offsets, shapes));
+      if (!ShapesFit(spec_, offsets.span<int64_t>(), shapes.data<int64_t>())) {
+        return Bad("has a shape that does not fit its items");
+      }
     }
     HR_RETURN_IF_ERROR(ReadItems(items, Indices::Range(0, offsets.span<int64_t>().back()), 1));
     column = Column::Ragged(spec_, std::move(values_), std::move(offsets), std::move(shapes),
@@ -196,21 +199,6 @@ class ColumnReader {
     return OkStatus();
   }
 
-  Status CheckShapes(const Buffer& offsets, const Buffer& shapes) const {
-    const int64_t* offset = offsets.data<int64_t>();
-    for (std::span dims = shapes.span<int64_t>(); !dims.empty(); ++offset) {
-      const TensorSpec row = {spec_.dtype, Shape(dims.begin(), dims.begin() + spec_.shape.rank())};
-      bool sound = row.shape.items() == offset[1] - offset[0];
-      for (int axis = 0; axis < row.shape.rank(); ++axis) {
-        const int64_t expected = spec_.shape[axis];
-        sound &= expected == kVaries ? row.shape[axis] >= 0 : row.shape[axis] == expected;
-      }
-      if (!sound || !row.Check().ok()) return Bad("has a shape that does not fit its items");
-      dims = dims.subspan(row.shape.size());
-    }
-    return OkStatus();
-  }
-
   // Fills values_ and chars_ with units of `width` items.
   Status ReadItems(const Runs& runs, Indices units, int64_t width) {
     const bool strings = IsString(spec_.dtype);
@@ -266,10 +254,8 @@ class ColumnReader {
   Buffer chars_;
 };
 
-}  // namespace
-
-StatusOr<std::vector<Column>> ReadTable(const Table& table, Indices rows, const Runs& runs,
-                                        const std::vector<bool>& wanted) {
+StatusOr<std::vector<Column>> ReadColumns(const Table& table, Indices rows, const Runs& runs,
+                                          const std::vector<bool>& wanted) {
   const size_t leaves = table.spec.leaves().size();
   const Verifier* verifier = table.verifier;
   if (verifier != nullptr && verifier->done()) verifier = nullptr;
@@ -294,6 +280,30 @@ StatusOr<std::vector<Column>> ReadTable(const Table& table, Indices rows, const 
     for (int64_t leaf = 0; leaf < leaves; ++leaf) HR_RETURN_IF_ERROR(read(leaf));
   }
   HR_RETURN_IF_ERROR(mover.Finish());
+  return columns;
+}
+
+}  // namespace
+
+StatusOr<std::vector<Column>> ReadTable(const Table& table, Indices rows, const Runs& runs,
+                                        const std::vector<bool>& wanted) {
+  if (!table.foreign || !table.spec.structure()->has_ragged()) {
+    return ReadColumns(table, rows, runs, wanted);
+  }
+  // The parts of a ragged batch can only be checked together.
+  const std::vector<RaggedLeaves> batches = FindRaggedBatches(*table.spec.structure());
+  std::vector<bool> needed = wanted;
+  for (const RaggedLeaves& batch : batches) {
+    const auto parts = needed.begin() + batch.first;
+    std::fill_n(parts, 3, parts[0] || parts[1] || parts[2]);
+  }
+  HR_ASSIGN_OR_RETURN(std::vector<Column> columns, ReadColumns(table, rows, runs, needed));
+  for (const RaggedLeaves& batch : batches) {
+    if (needed[batch.first]) HR_RETURN_IF_ERROR(CheckRaggedBatches(batch, columns));
+  }
+  for (size_t leaf = 0; leaf < columns.size(); ++leaf) {
+    if (!wanted[leaf]) columns[leaf] = Column();
+  }
   return columns;
 }
 

@@ -182,6 +182,36 @@ TEST_F(StoreTest, WrongRowsWithRightChecksumsAreFound) {
   EXPECT_TRUE(Fails(read(Column::RowsOf(Tensor::Strings(halves, {1, 2}))), DataError, {"UTF-8"}));
 }
 
+TEST_F(StoreTest, ThePartsOfARaggedBatchMustAgree) {
+  using Numbers = std::vector<int64_t>;
+  const Spec spec =
+      Spec::Tuple({TensorSpec{DType::kInt64}, RaggedSpec({DType::kInt64, {kVaries, 2}})});
+  const auto write = [&](const Numbers& offsets, const Numbers& dims) {
+    const Tensor parts[] = {
+        Tensor({DType::kInt64}, Tensor::Vector(Numbers{7}).buffer()),
+        Tensor::Vector(Numbers{1, 2, 3, 4, 5, 6}), Tensor::Vector(offsets),
+        Tensor({DType::kInt64, {std::ssize(dims) / 2, 2}}, Tensor::Vector(dims).buffer())};
+    Block block = {1};
+    for (size_t leaf = 0; leaf < std::size(parts); ++leaf) {
+      block.columns.push_back(Column::FromRows(spec.leaves()[leaf], {&parts[leaf], 1}));
+    }
+    return Write(ContentsOf(spec, {block}));
+  };
+  write({0, 2, 6}, {1, 2, 2, 2});
+  EXPECT_OK(VerifyStore(path_));
+  const std::pair<Numbers, Numbers> wrong[] = {
+      {{0, 2, 6}, {1, 2, 900, 2}}, {{0, 2, 6}, {2, 2, 1, 2}},
+      {{0, 2, 8}, {1, 2, 3, 2}},   {{2, 4, 6}, {1, 2, 1, 2}},
+      {{0, 6}, {3, 2, 0, 2}},      {{0, INT64_MIN, 6}, {1, 2, 2, 2}},
+      {{0, 8, 6}, {4, 2, -1, 2}},  {{}, {}}};
+  for (const auto& [offsets, dims] : wrong) {
+    const SourcePtr source = write(offsets, dims);
+    EXPECT_TRUE(Fails(VerifyStore(path_), DataError, {"row 0 of", "ragged batch"}));
+    EXPECT_TRUE(Fails(source->Read(Indices::Range(0, 1), {false, false, true, false}), DataError));
+    EXPECT_OK(source->Read(Indices::Range(0, 1), {true, false, false, false}));
+  }
+}
+
 TEST_F(StoreTest, ANewerVersionSaysSo) {
   TableModel model(1, EveryLayout(), 1);
   Write(model.contents());
@@ -251,6 +281,19 @@ TEST(StoreFormat, Version1Opens) {
   EXPECT_THAT(Items<bool>(*last["pair"][0]), ElementsAre(true));
   EXPECT_THAT(Items<std::string>(*last["pair"][1]), ElementsAre(std::string(40'000, '\xFF')));
   EXPECT_EQ(Ok(dataset.Get(1))["box"]->shape(), (Shape{0, 2}));
+}
+
+// Nor this one.
+TEST(StoreFormat, Version1WithRaggedBatchesOpens) {
+  const std::string path = HEADRACE_TEST_FOLDER "/data/format-1-ragged.hr";
+  EXPECT_OK(VerifyStore(path));
+  const Dataset dataset = Open(path);
+  EXPECT_EQ(dataset.spec(), RaggedSpec({DType::kInt64, {kVaries, 2}}));
+  EXPECT_EQ(Ok(dataset.Length()), 2);
+  const std::vector<Tensor> parts = Ok(dataset.Get(1)).leaves();
+  EXPECT_THAT(Items<int64_t>(parts[0]), ElementsAre(3, 4, 5, 6, 7, 8));
+  EXPECT_THAT(Items<int64_t>(parts[1]), ElementsAre(0, 4, 4, 6));
+  EXPECT_THAT(Items<int64_t>(parts[2]), ElementsAre(2, 2, 0, 2, 1, 2));
 }
 
 }  // namespace
