@@ -1,3 +1,5 @@
+#include <sys/file.h>
+
 #include <chrono>
 #include <thread>
 
@@ -121,6 +123,57 @@ TEST_F(CommandTest, KeepsAFileThatIsNotAStore) {
   Write("text", "a\n");
   EXPECT_NE(Start("materialize text -o text").Wait().status, 0);
   EXPECT_EQ(ReadFile(Path("text")), "a\n");
+}
+
+TEST_F(CommandTest, AGlobMayNotMatchTheOutput) {
+  Write("text", "a\n");
+  Output("materialize text -o one.hr");
+  Output("materialize *.hr -o all.hr");
+  ExpectFailure("materialize *.hr -o ./all.hr", 2, "matches the output");
+  EXPECT_THAT(Output("materialize all.hr o*.hr -o all.hr"), HasSubstr("2 rows"));
+}
+
+TEST_F(CommandTest, TakesBracketsAsTyped) {
+  for (const char* name : {"[x]", "x", "a1", "{}"}) Write(name, name);
+  Write("vocab", "a1\n[UNK]\n[x]\n");
+  Output("materialize [x] [ab][12] {} -o [out] --vocab vocab --default [UNK]");
+  EXPECT_EQ(Output("get [out] 0 1 2"), "[2]\n[0]\n[1]\n");
+}
+
+TEST_F(CommandTest, RefusesAVocabularyThatNoWordCouldMatch) {
+  Write("text", "the cat\n");
+  Write("counts", "<unk>\nthe\t9\ncat\t1\n");
+  ExpectFailure("materialize text -o out --vocab counts", 1, "line 2 is");
+  Write("phrases", "the\nthe cat\ncat\n");
+  Output("materialize text -o out --vocab phrases");
+}
+
+TEST_F(CommandTest, ExpandsHomeInEveryPath) {
+  Write("a.txt", "b\n");
+  Write("vocab", "a\nb\n");
+  Output("materialize ~/a.txt ~/*.txt --vocab ~/vocab -o ~/out");
+  EXPECT_THAT(Output("verify ~/out"), HasSubstr("2 rows"));
+  EXPECT_THAT(Files(), UnorderedElementsAre("a.txt", "vocab", "out"));
+}
+
+TEST_F(CommandTest, ALimitOnFileSizeIsAnErrorAndLeavesNothing) {
+  Write("text", std::string(100'000, 'a'));
+  const std::string line = "ulimit -f 8; exec \"$0\" materialize text -o out";
+  const Outcome outcome = Process(root(), {"sh", "-c", line, HEADRACE_COMMAND}).Wait();
+  EXPECT_EQ(outcome.status, 1) << outcome.err;
+  EXPECT_THAT(Files(), UnorderedElementsAre("text"));
+}
+
+TEST_F(CommandTest, SaysReusedOfAStoreThatItWaitedFor) {
+  Write("text", "a\n");
+  Output("materialize text -o ready");
+  const int lock = open(Write(".out.draft", "").c_str(), O_RDONLY | O_CLOEXEC);
+  ASSERT_EQ(flock(lock, LOCK_EX), 0);
+  const Process waiter = Start("materialize text -o out");
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));  // a late start passes too
+  std::filesystem::rename(Path("ready"), Path("out"));
+  EXPECT_THAT(waiter.Wait().out, StartsWith("reused"));
+  close(lock);
 }
 
 TEST_F(CommandTest, CtrlCLeavesNothing) {

@@ -29,10 +29,10 @@ struct Outcome {
 
 class Process {
  public:
-  // Starts `arguments` with `folder` as its working and its temporary folder.
+  // Starts `arguments` with `folder` as its working, temporary and home folder.
   Process(const std::string& folder, std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(),
-                     {"env", "--default-signal", "-C", folder, "TMPDIR=" + folder});
+    arguments.insert(arguments.begin(), {"env", "--default-signal", "-C", folder,
+                                         "TMPDIR=" + folder, "HOME=" + folder});
     std::vector<char*> argv(arguments.size() + 1);
     for (size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
     posix_spawn_file_actions_t actions;

@@ -1,6 +1,7 @@
 // The `headrace` command: its arguments and its exit status.
 #include <CLI/CLI.hpp>
 #include <cerrno>
+#include <csignal>
 #include <functional>
 #include <iostream>
 #include <map>
@@ -26,6 +27,19 @@ CLI::Validator Decimal(int64_t least) {
   return {rewrite, ""};
 }
 
+// CLI11 reads "[a,b]" and "{}" as lists. So such an argument passes through it with a final NUL,
+// which none can have of its own. The arguments are in reverse, as CLI11 takes them.
+std::vector<std::string> Shielded(int argc, char** argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    std::string& text = arguments.emplace_back(argv[i]);
+    if (text.ends_with(']') || text.ends_with('}')) text += '\0';
+  }
+  return arguments;
+}
+
+std::string Unshielded(const std::string& text) { return text.substr(0, text.find('\0')); }
+
 class CommandLine {
  public:
   CommandLine() {
@@ -49,11 +63,14 @@ class CommandLine {
     Add("verify", "Check every byte of a store", [&] { return RunVerify(store_); })
         .add_option("STORE", store_, "The store")
         ->required();
+    for (const auto& [command, run] : commands_) {
+      for (CLI::Option* option : command->get_options()) option->transform(Unshielded, "");
+    }
   }
 
   int Run(int argc, char** argv) {
     try {
-      app_.parse(argc, argv);
+      app_.parse(Shielded(argc, argv));
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : kBadUsage;
     }
@@ -113,7 +130,7 @@ class CommandLine {
   }
 
   CLI::App app_{"Builds and inspects datasets for training.", "headrace"};
-  std::map<const CLI::App*, std::function<Status()>> commands_;
+  std::map<CLI::App*, std::function<Status()>> commands_;
   int64_t lines_ = 1'000'000;
   MaterializeArguments materialize_;
   InputArguments input_ = {.paths = {""}};
@@ -124,4 +141,7 @@ class CommandLine {
 }  // namespace
 }  // namespace headrace::cli
 
-int main(int argc, char** argv) { return headrace::cli::CommandLine().Run(argc, argv); }
+int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // so that passing `ulimit -f` is an error like a full disk
+  return headrace::cli::CommandLine().Run(argc, argv);
+}
