@@ -42,7 +42,8 @@ std::string WhyNoGpu(cudaError_t error) {
 
 Status CudaStatus(cudaError_t error, std::string_view call) {
   if (error == cudaSuccess) return OkStatus();
-  const std::string message = Cat(call, " failed: ", cudaGetErrorString(error));
+  const std::string message =
+      Cat(call, " failed with ", cudaGetErrorName(error), ": ", cudaGetErrorString(error));
   return error == cudaErrorMemoryAllocation ? MemoryError(message) : ResourceError(message);
 }
 

@@ -39,8 +39,10 @@ class CudaAccelerator final : public Accelerator {
     const std::shared_ptr<Allocation> held(new Allocation{.bytes = bytes},
                                            [this](Allocation* dropped) { Free(dropped); });
     if (const Status status = Run([&] { return pool_.Allocate(*held); }); !status.ok()) {
+      // Whatever is thrown here is reported as a lack of memory.
+      const char* cause = MemoryError.Is(status) ? ": " : ", though the cause is another error: ";
       throw AllocationError(
-          Cat("cannot allocate ", bytes, " bytes on ", device, ": ", Message(status)));
+          Cat("cannot allocate ", bytes, " bytes on ", device, cause, Message(status)));
     }
     return Buffer::Wrap(held->memory, bytes, held, device);
   }
