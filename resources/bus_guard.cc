@@ -1,6 +1,5 @@
 #include "resources/bus_guard.h"
 
-#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -10,6 +9,8 @@
 #include <cstdint>
 #include <mutex>
 #include <utility>
+
+#include "resources/fork_safe.h"
 
 namespace headrace {
 
@@ -27,7 +28,6 @@ namespace {
 using Slot = BusGuard::Slot;
 
 std::atomic<Slot*> all_slots = nullptr;
-std::mutex free_mutex;
 Slot* free_slots = nullptr;
 struct sigaction previous_action;
 uintptr_t page_bytes = 0;
@@ -66,8 +66,6 @@ void OnBusError(int signal, siginfo_t* info, void* context) {
 
 bool InstallHandler() {
   page_bytes = sysconf(_SC_PAGESIZE);
-  const auto unlock = [] { free_mutex.unlock(); };
-  pthread_atfork([] { free_mutex.lock(); }, unlock, unlock);
   struct sigaction action = {};
   action.sa_sigaction = OnBusError;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
@@ -76,7 +74,7 @@ bool InstallHandler() {
 
 Slot* TakeSlot() {
   [[maybe_unused]] static const bool kInstalled = InstallHandler();
-  std::lock_guard lock(free_mutex);
+  std::lock_guard lock(RegistryMutex());
   if (free_slots != nullptr) return std::exchange(free_slots, free_slots->next_free);
   all_slots = new Slot{.next = all_slots};
   return all_slots;
@@ -92,7 +90,7 @@ BusGuard::BusGuard(std::string_view mapping) : slot_(TakeSlot()) {
 
 BusGuard::~BusGuard() {
   slot_->begin = nullptr;
-  std::lock_guard lock(free_mutex);
+  std::lock_guard lock(RegistryMutex());
   slot_->next_free = std::exchange(free_slots, slot_);
 }
 

@@ -3,14 +3,14 @@
 #include <mutex>
 #include <set>
 
+#include "resources/fork_safe.h"
 #include "resources/text.h"
 
 namespace headrace {
 
 Location Location::Of(std::string_view file, int line) {
-  static std::mutex mutex;
   static auto& names = *new std::set<std::string, std::less<>>;
-  std::lock_guard lock(mutex);
+  std::lock_guard lock(RegistryMutex());
   auto name = names.find(file);
   if (name == names.end()) name = names.emplace(file).first;
   return {name->c_str(), line};

@@ -1,6 +1,5 @@
 #include "resources/pool.h"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 #include <array>
@@ -10,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "resources/fork_safe.h"
 #include "resources/status.h"
 
 namespace headrace {
@@ -67,7 +67,7 @@ class Pool {
 
   PoolLease Take(int64_t bytes) {
     const int size_class = ClassOf(bytes);
-    std::lock_guard lock(mutex_);
+    std::lock_guard lock(PoolMutex());
     std::list<Slab*>& open = open_[size_class];
     if (open.empty() && !Grow(size_class)) return {nullptr, nullptr};
     Slab* slab = open.front();
@@ -83,7 +83,7 @@ class Pool {
 
   void Return(PoolLease lease) {
     Slab* slab = lease.slab;
-    std::lock_guard lock(mutex_);
+    std::lock_guard lock(PoolMutex());
     std::list<Slab*>& open = open_[slab->size_class];
     open.splice(open.begin(), slab->free.empty() ? full_ : open, slab->in_class);
     slab->free.push_back(lease.memory);
@@ -95,11 +95,6 @@ class Pool {
   }
 
  private:
-  Pool() {
-    const auto unlock = [] { Get().mutex_.unlock(); };
-    pthread_atfork([] { Get().mutex_.lock(); }, unlock, unlock);
-  }
-
   bool Grow(int size_class) {
     const int64_t block = BytesOf(size_class);
     const int64_t bytes = (block + kHugePage - 1) / kHugePage * kHugePage;
@@ -122,7 +117,6 @@ class Pool {
     delete slab;
   }
 
-  std::mutex mutex_;
   // Slabs move between lists by splicing, so returning a block never allocates.
   std::array<std::list<Slab*>, 128> open_;
   std::list<Slab*> full_;
@@ -132,8 +126,6 @@ class Pool {
 };
 
 }  // namespace
-
-void PreparePool() { Pool::Get(); }
 
 PoolLease TakeFromPool(int64_t bytes) {
   const PoolLease lease = bytes < kSmallest

@@ -14,9 +14,6 @@ struct PoolLease {
   Slab* slab;  // null for a small block, which malloc serves
 };
 
-// Registers the pool's fork handlers now, rather than at its first use.
-void PreparePool();
-
 // Throws AllocationError.
 PoolLease TakeFromPool(int64_t bytes);
 void ReturnToPool(PoolLease lease);

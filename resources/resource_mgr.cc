@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "absl/container/flat_hash_map.h"
+#include "resources/fork_safe.h"
 
 namespace headrace {
 namespace {
@@ -55,7 +56,6 @@ struct ResourceMgr::Tables {
     known[held.handle.generation] = held.resource;
   }
 
-  std::mutex mutex;
   std::map<std::string, Names> containers;
   absl::flat_hash_map<uint64_t, std::weak_ptr<Resource>> known;  // by generation
   size_t sweep_at = 0;
@@ -77,14 +77,14 @@ Held ResourceMgr::AddPrivate(ResourcePtr resource) {
 }
 
 void ResourceMgr::Bind(const Held& held) {
-  std::lock_guard lock(tables_->mutex);
+  std::lock_guard lock(RegistryMutex());
   tables_->Remember(held);
 }
 
 StatusOr<Held> ResourceMgr::Lookup(std::string_view container, std::string_view name,
                                    std::string_view type) const {
   const ResourceHandle wanted = HandleFor(container, name, type);
-  std::lock_guard lock(tables_->mutex);
+  std::lock_guard lock(RegistryMutex());
   const Held* held = tables_->Find(wanted);
   if (held == nullptr) return ResourceError("there is no ", wanted);
   HR_RETURN_IF_ERROR(CheckType(wanted, *held->resource));
@@ -95,7 +95,7 @@ StatusOr<Held> ResourceMgr::LookupOrCreate(std::string_view container, std::stri
                                            std::string_view type, const Creator& create) {
   if (name.empty()) return SpecError("a shared name cannot be empty");
   Held made = {HandleFor(container, name, type), nullptr};
-  std::unique_lock lock(tables_->mutex);
+  std::unique_lock lock(RegistryMutex());
   const Held* held = tables_->Find(made.handle);
   if (held == nullptr) {
     lock.unlock();
@@ -113,7 +113,7 @@ StatusOr<Held> ResourceMgr::LookupOrCreate(std::string_view container, std::stri
 
 StatusOr<ResourcePtr> ResourceMgr::Resolve(const ResourceHandle& handle) const {
   ResourcePtr resource;
-  std::lock_guard lock(tables_->mutex);
+  std::lock_guard lock(RegistryMutex());
   if (const auto entry = tables_->known.find(handle.generation); entry != tables_->known.end()) {
     resource = entry->second.lock();
   }
@@ -131,7 +131,7 @@ StatusOr<ResourcePtr> ResourceMgr::Resolve(const ResourceHandle& handle) const {
 Status ResourceMgr::Delete(std::string_view container, std::string_view name) {
   const ResourceHandle wanted = HandleFor(container, name, "resource");
   Names::node_type removed;
-  std::lock_guard lock(tables_->mutex);
+  std::lock_guard lock(RegistryMutex());
   if (tables_->Find(wanted) == nullptr) return ResourceError("there is no ", wanted);
   removed = tables_->containers[wanted.container].extract(wanted.name);
   tables_->known.erase(removed.mapped().handle.generation);
@@ -140,13 +140,13 @@ Status ResourceMgr::Delete(std::string_view container, std::string_view name) {
 
 void ResourceMgr::Reset(std::string_view container) {
   std::map<std::string, Names>::node_type removed;
-  std::lock_guard lock(tables_->mutex);
+  std::lock_guard lock(RegistryMutex());
   removed = tables_->containers.extract(ContainerName(container));
 }
 
 void ResourceMgr::Clear() {
   std::map<std::string, Names> removed;
-  std::lock_guard lock(tables_->mutex);
+  std::lock_guard lock(RegistryMutex());
   removed.swap(tables_->containers);
   tables_->known.clear();
 }

@@ -7,9 +7,11 @@
 #include <mutex>
 #include <utility>
 
+#include "resources/fork_safe.h"
+
 namespace headrace {
 
-// Readers on different threads touch different cache lines, reference counts included, so they
+// Readers on different threads write to different cache lines, reference counts included, so they
 // scale. Once any thread has seen a new value, no thread sees the old one.
 template <typename T>
 class Swappable {
@@ -19,31 +21,26 @@ class Swappable {
   std::shared_ptr<const T> Get() const {
     static std::atomic<unsigned> threads = 0;
     thread_local const unsigned thread = threads++;
-    Slot& slot = slots_[thread % kSlots];
-    std::lock_guard lock(slot.mutex);
-    return slot.value;
+    std::lock_guard lock(ReaderStripes()[thread % kSlots].mutex);
+    return slots_[thread % kSlots];
   }
 
   void Set(std::shared_ptr<const T> value) {
     std::array<std::shared_ptr<const T>, kSlots> values;
     for (auto& alias : values) alias = {std::make_shared<Share>(Share{value}), value.get()};
-    for (Slot& slot : slots_) slot.mutex.lock();
-    for (size_t i = 0; i < kSlots; ++i) slots_[i].value.swap(values[i]);
-    for (Slot& slot : slots_) slot.mutex.unlock();
+    for (Stripe& stripe : ReaderStripes()) stripe.mutex.lock();
+    slots_.swap(values);
+    for (Stripe& stripe : ReaderStripes()) stripe.mutex.unlock();
   }
 
  private:
-  static constexpr size_t kSlots = 16;
+  static constexpr size_t kSlots = std::tuple_size_v<Stripes>;
 
   struct alignas(64) Share {
     std::shared_ptr<const T> value;
   };
-  struct alignas(64) Slot {
-    std::mutex mutex;
-    std::shared_ptr<const T> value;
-  };
 
-  mutable std::array<Slot, kSlots> slots_;
+  std::array<std::shared_ptr<const T>, kSlots> slots_;
 };
 
 }  // namespace headrace

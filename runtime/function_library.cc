@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "resources/fork_safe.h"
 #include "runtime/builtin_ops.h"
 #include "runtime/convert.h"
 #include "runtime/fingerprint.h"
@@ -66,11 +67,11 @@ StatusOr<std::shared_ptr<const Executable>> FunctionLibraryRuntime::Instantiate(
   for (const proto::NodeDef& node : def.nodes()) HR_RETURN_IF_ERROR(ResolveAll(node).status());
   const std::string digest = Digest(def.SerializeAsString());
   {
-    std::lock_guard lock(mutex_);
+    std::lock_guard lock(RegistryMutex());
     if (auto known = compiled_[digest].lock()) return known;
   }
   HR_ASSIGN_OR_RETURN(std::shared_ptr<const Executable> executable, Compile(def));
-  std::lock_guard lock(mutex_);
+  std::lock_guard lock(RegistryMutex());
   if (compiled_.size() >= sweep_at_) {
     std::erase_if(compiled_, [](const auto& entry) { return entry.second.expired(); });
     sweep_at_ = 2 * compiled_.size() + 64;

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -35,7 +34,6 @@ class FunctionLibraryRuntime {
   StatusOr<std::shared_ptr<const Executable>> Compile(const proto::FunctionDef& def);
 
   ResourceMgr& resources_;
-  std::mutex mutex_;
   std::map<std::string, std::weak_ptr<const Executable>> compiled_;  // by digest
   size_t sweep_at_ = 0;
 };

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <tuple>
 
+#include "resources/fork_safe.h"
+
 namespace headrace {
 namespace {
 
@@ -53,10 +55,9 @@ const Structure* Structure::Intern(Structure made) {
   }
   using Key =
       std::tuple<Kind, std::vector<const Structure*>, std::vector<std::string>, std::string>;
-  static std::mutex mutex;
   static auto& interned = *new std::map<Key, Structure>;
   Key key(made.kind_, made.children_, made.keys_, ToString(made.row_));
-  std::lock_guard lock(mutex);
+  std::lock_guard lock(RegistryMutex());
   return &interned.try_emplace(std::move(key), std::move(made)).first->second;
 }
 

@@ -14,8 +14,8 @@
 #include <map>
 #include <mutex>
 
+#include "resources/fork_safe.h"
 #include "resources/interrupt.h"
-#include "resources/pool.h"
 
 namespace headrace {
 namespace {
@@ -45,9 +45,9 @@ void AtExit() {
   pthread_rwlock_unlock(&gate);
 }
 
-// Handlers run in reverse before a fork, and the pool's must come after the workers have paused.
+// Handlers run in reverse before a fork, and the locks must be taken after the workers have paused.
 const bool kWatchingForks = [] {
-  PreparePool();
+  GuardForks();
   return pthread_atfork(BeforeFork, InParent, InChild) == 0;
 }();
 

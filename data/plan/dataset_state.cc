@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "data/plan/plan_fingerprint.h"
+#include "resources/fork_safe.h"
 #include "runtime/convert.h"
 #include "runtime/function_library.h"
 
@@ -23,9 +24,8 @@ StatusOr<int64_t> Dataset::State::NextEpoch() {
   const Traits& traits = (*plan_)->traits();
   if (traits.seeded || !(traits.shuffle_key || traits.random)) return epochs_++;
   HR_ASSIGN_OR_RETURN(const std::string sketch, Fingerprint(**plan_, Scrutiny::kSketch));
-  static std::mutex mutex;
   static auto& epochs = *new std::map<std::string, int64_t>;
-  std::lock_guard lock(mutex);
+  std::lock_guard lock(RegistryMutex());
   return epochs[sketch]++;
 }
 

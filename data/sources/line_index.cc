@@ -6,6 +6,7 @@
 
 #include "ops/byte_scan.h"
 #include "ops/utf8.h"
+#include "resources/fork_safe.h"
 #include "resources/interrupt.h"
 #include "runtime/workers.h"
 
@@ -113,7 +114,7 @@ Status LineIndex::Scan(Piece& piece) const {
 }
 
 void LineIndex::Record(Piece piece) const {
-  std::lock_guard lock(mutex_);
+  std::lock_guard lock(RegistryMutex());
   if (scanned_.load(std::memory_order_relaxed) != piece.first_chunk) return;  // another thread did
   const uint16_t* ends = ends_.emplace_back(std::move(piece.ends)).data();
   for (int64_t i = 0; i < piece.chunks; ++i) {

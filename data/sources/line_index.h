@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
@@ -64,7 +63,6 @@ class LineIndex {
   std::unique_ptr<int64_t[]> first_rows_;     // of each chunk, and one more
   mutable std::atomic<int64_t> scanned_ = 0;  // chunks
 
-  mutable std::mutex mutex_;
   mutable std::vector<std::vector<uint16_t>> ends_;
   mutable int64_t next_begin_ = 0;  // of the line that is open after the last chunk scanned
 };
