@@ -48,7 +48,10 @@ class Iterator::State : public Resource {
   static constexpr std::string_view kType = "iterator";
 
   State(Spec spec, const Schedule& schedule, bool named, Location location)
-      : spec_(std::move(spec)), schedule_(schedule), named_(named) {
+      : spec_(std::move(spec)),
+        schedule_(schedule),
+        named_(named),
+        runtime_(named ? Runtime() : Runtime::Current()) {
     set_location(location);
   }
   ~State() override {
@@ -69,7 +72,8 @@ class Iterator::State : public Resource {
     HR_ASSIGN_OR_RETURN(Dataset::State * state, dataset.state());
     HR_ASSIGN_OR_RETURN(
         BoundPlan plan,
-        BoundPlan::Bind(*state->plan(), named_ ? std::optional(Runtime()) : std::nullopt));
+        BoundPlan::Bind(*state->plan(), named_ ? std::optional(runtime_) : std::nullopt));
+    if (!named_) HR_RETURN_IF_ERROR(plan.CloseWith(runtime_, {"iterator", location()}));
     HR_ASSIGN_OR_RETURN(const int64_t epoch, state->NextEpoch());
     auto position = std::make_unique<Position>(std::move(plan), epoch, schedule_);
     position->fingerprint = std::move(fingerprint);
@@ -105,7 +109,8 @@ class Iterator::State : public Resource {
         HR_RETURN_IF_ERROR(at.reader.plan().CheckOpen());
         if (at.block.rows == 0) {
           StatusOr<std::optional<Block>> block = at.reader.Next();
-          HR_RETURN_IF_ERROR(at.error = block.status());
+          if (!CancelledError.Is(block.status())) at.error = block.status();
+          HR_RETURN_IF_ERROR(block.status());
           if (!block->has_value()) return std::nullopt;
           at.block = **std::move(block);
         }
@@ -132,8 +137,9 @@ class Iterator::State : public Resource {
     return OkStatus();
   }
 
- private:
   bool Inherited() const { return forks_ != ForkCount(); }
+
+ private:
   Status CheckProcess() const {
     if (!Inherited()) return OkStatus();
     return ResourceError("the iterator made at ", location(),
@@ -143,6 +149,7 @@ class Iterator::State : public Resource {
   const Spec spec_;
   const Schedule schedule_;
   const bool named_;
+  const Runtime runtime_;  // a named iterator's own
   const int64_t forks_ = ForkCount();
   std::timed_mutex mutex_;
   std::unique_ptr<Position> position_;
@@ -167,6 +174,12 @@ StatusOr<Iterator> Dataset::MakeIterator(const IteratorOptions& options, Locatio
   if (!named) {
     HR_ASSIGN_OR_RETURN(const ResourcePtr made, create());
     return Iterator(std::static_pointer_cast<Iterator::State>(made));
+  }
+  // In a forked child, the parent's iterator of this name can never run.
+  if (const StatusOr<Held> old = ResourceMgr::Process().Lookup(
+          options.shared.container, options.shared.name, Iterator::State::kType);
+      old.ok() && static_cast<Iterator::State&>(*old->resource).Inherited()) {
+    ResourceMgr::Process().Delete(options.shared.container, options.shared.name).IgnoreError();
   }
   const StatusOr<Held> held = ResourceMgr::Process().LookupOrCreate(
       options.shared.container, options.shared.name, Iterator::State::kType, create);

@@ -38,6 +38,7 @@ struct Indices {
 struct Lineage {
   int64_t draws = 0;  // random ops so far: later ones must not repeat their draws
   bool sharded = false;
+  uint64_t part = 0;  // tells the parts of one dataset apart, so that they share no draws
 };
 
 // One leaf of a row, where it lies: numbers, which may be unaligned, or one string's characters.

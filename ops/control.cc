@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "resources/interrupt.h"
 #include "runtime/convert.h"
 #include "runtime/executable.h"
 #include "runtime/function_def.h"
@@ -27,7 +28,7 @@ Status CheckParameters(const Executable& function, size_t skipped, const Call& c
   return fits ? OkStatus() : SpecError("the operands do not fit the function");
 }
 
-// The frame's inputs from `first` on that `function` reads, at the given rows.
+// The frame's inputs from `first` on that `function` reads, at the given rows, in rising order.
 Block Arguments(const Executable& function, size_t skipped, const Frame& frame, size_t first,
                 std::span<const int64_t> rows, bool all_rows) {
   Mover mover;
@@ -35,8 +36,11 @@ Block Arguments(const Executable& function, size_t skipped, const Frame& frame, 
                  std::vector<Column>(function.parameters().size())};
   for (size_t i = skipped; i < block.columns.size(); ++i) {
     const Column& input = *frame.inputs[first + i - skipped];
-    if (function.reads(static_cast<int>(i)))
-      block.columns[i] = all_rows ? input : Take(input, rows, mover);
+    if (!function.reads(static_cast<int>(i))) continue;
+    const bool one_row = !rows.empty() && rows.front() == rows.back() && !input.ragged();
+    block.columns[i] = all_rows  ? input
+                       : one_row ? Column::Uniform(input.Row(rows.front()), block.rows)
+                                 : Take(input, rows, mover);
   }
   if (function.draws() && frame.keys != nullptr) {
     block.keys = Column::Allocate(kKeySpec, block.rows);
@@ -100,6 +104,38 @@ StatusOr<Lowered> BuildCond(const Call& call) {
                           [branches](Frame& frame) { return RunCond(branches, frame); });
 }
 
+// `owners` gives each slice's row. Each slice may need a copy of that row's closure, so they are
+// run a few at a time.
+StatusOr<Block> RunSlices(const Executable& body, int mapped, const Frame& frame,
+                          std::span<const int64_t> owners) {
+  constexpr int64_t kMostCopied = 1 << 20;
+  int64_t largest = 1;
+  for (const Column* closure : frame.inputs.subspan(mapped)) {
+    for (int64_t row = 0; row < frame.rows && !closure->uniform(); ++row) {
+      largest = std::max(largest, closure->size(row) * ItemSize(closure->dtype()));
+    }
+  }
+  std::vector<Column> arrays(mapped);
+  for (int i = 0; i < mapped; ++i) arrays[i] = Unstack(Expand(frame.input(i)));
+  std::vector<Block> pieces;
+  int64_t ordinal = 0;
+  for (int64_t first = 0; pieces.empty() || first < std::ssize(owners);
+       first += pieces.back().rows) {
+    if (!pieces.empty()) HR_RETURN_IF_ERROR(CheckInterrupt());
+    const int64_t count = std::min(kMostCopied / largest + 1, std::ssize(owners) - first);
+    Block slices = Arguments(body, mapped, frame, mapped, owners.subspan(first, count), false);
+    for (int i = 0; i < mapped; ++i) slices.columns[i] = arrays[i].Slice(first, count);
+    for (int64_t at = first; at < first + count && slices.keys.present(); ++at) {
+      ordinal = at > 0 && owners[at] == owners[at - 1] ? ordinal + 1 : 0;
+      uint64_t& key = slices.keys.data<uint64_t>()[at - first];
+      key = Fold(key, ordinal);
+    }
+    HR_ASSIGN_OR_RETURN(std::vector<Column> results, body.Run(slices, *frame.snapshots));
+    pieces.push_back({count, std::move(results)});
+  }
+  return Join(pieces);
+}
+
 // The operands are `mapped` arrays, then the body's closure.
 Status RunMapFn(const Executable& body, int mapped, Frame& frame) {
   std::vector<int64_t> counts;
@@ -113,15 +149,8 @@ Status RunMapFn(const Executable& body, int mapped, Frame& frame) {
     }
     owners.insert(owners.end(), count, row);
   }
-  Block slices = Arguments(body, mapped, frame, mapped, owners, false);
-  for (int i = 0; i < mapped; ++i) slices.columns[i] = Unstack(Expand(frame.input(i)));
-  if (slices.keys.present()) {
-    auto* key = slices.keys.data<uint64_t>();
-    for (const int64_t count : counts) {
-      for (int64_t ordinal = 0; ordinal < count; ++ordinal, ++key) *key = Fold(*key, ordinal);
-    }
-  }
-  HR_ASSIGN_OR_RETURN(const std::vector<Column> results, body.Run(slices, *frame.snapshots));
+  HR_ASSIGN_OR_RETURN(const Block done, RunSlices(body, mapped, frame, owners));
+  const std::vector<Column>& results = done.columns;
   for (size_t i = 0; i < results.size(); ++i) {
     if (const std::optional<Uneven> uneven = FindUneven(results[i], counts)) {
       return DataError("results of shapes ", results[i].shape(uneven->first), " and ",

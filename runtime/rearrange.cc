@@ -62,8 +62,15 @@ Column Take(const Column& column, std::span<const int64_t> indices, Mover& mover
 
 StatusOr<Block> Take(const Block& block, std::span<const int64_t> indices) {
   Mover mover;
-  return MakeBlock(static_cast<int64_t>(indices.size()), block.columns.size(), mover,
-                   [&](auto select) { return Take(*select(block), indices, mover); });
+  return MakeBlock(
+      static_cast<int64_t>(indices.size()), block.columns.size(), mover, [&](auto select) {
+        Column taken = Take(*select(block), indices, mover);
+        // A few rows must not keep all the others' characters alive.
+        if (IsString(taken.dtype()) && !taken.uniform() && taken.rows() < block.rows / 2) {
+          taken.set_chars(CompactStrings(taken.values().span<std::string_view>()));
+        }
+        return taken;
+      });
 }
 
 Column Pick(const TensorSpec& spec, std::span<const Column* const> parts, std::span<const Run> runs,
@@ -108,6 +115,7 @@ StatusOr<Block> Join(std::span<const Block> parts) {
 }
 
 Column Copy(const Column& column, Mover& mover) {
+  if (!column.present()) return {};
   const Column* part = &column;
   const Run all = {0, 0, column.rows()};
   return Pick(column.spec(), {&part, 1}, {&all, 1}, mover);

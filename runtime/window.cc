@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "resources/interrupt.h"
+#include "runtime/morsel_sizer.h"
 #include "runtime/workers.h"
 
 namespace headrace {
@@ -14,9 +15,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::duration<double> kMorselTime = std::chrono::microseconds(300);
-constexpr double kMorselBytes = 1 << 20;
-constexpr int64_t kMostRows = 1 << 16;
 // Per thread. Enough to keep working while the thread that has the head is descheduled.
 constexpr size_t kWindowMorsels = 16;
 constexpr int64_t kWindowBytes = 32 << 20;
@@ -38,13 +36,14 @@ Outcome RunUntilError(int64_t rows, const RowRange& compute) {
   for (int64_t suspects = rows; suspects > 1;) {
     const int64_t half = suspects / 2;
     const Status status = compute(good, half).status();
+    if (CancelledError.Is(status)) return {{}, status};
     if (status.ok()) good += half;
     suspects = status.ok() ? suspects - half : half;
   }
   if (rows > 1) {
     if (const Status alone = compute(good, 1).status(); !alone.ok()) error = alone;
   }
-  if (good == 0) return {{}, error};
+  if (good == 0 || CancelledError.Is(error)) return {{}, error};
   StatusOr<Block> before = compute(0, good);
   return before.ok() ? Outcome{*std::move(before), error} : Outcome{{}, before.status()};
 }
@@ -54,17 +53,18 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
   Shared(std::unique_ptr<Stream> stream, const Schedule& schedule)
       : schedule_(schedule),
         threads_(schedule.on_demand ? 0 : UsableThreads(schedule.threads)),
-        stream_(std::move(stream)),
-        rows_(schedule.block_rows.value_or(1)) {}
+        stream_(std::move(stream)) {}
 
-  // The next outcome, which is empty if there is nothing yet; or nothing at the end.
-  std::optional<Outcome> Take(int64_t most) {
+  // The next outcome, which is empty if there is nothing yet; or nothing at the end. The only error
+  // is an interrupt of this thread.
+  StatusOr<std::optional<Outcome>> Take(int64_t most) {
     std::unique_lock lock(mutex_);
-    if (schedule_.on_demand) rows_ = std::min(most, kMostRows);
     if (!HeadReady()) {
       if (slots_.empty() && ended_) return std::nullopt;
-      if (CanClaim() && running_ < std::max(threads_, 1)) {
-        RunMorsel(lock);
+      if (!slots_.empty() && slots_.front().task) {
+        HR_RETURN_IF_ERROR(Work([&] { return Run(slots_.front(), 0, lock); }));
+      } else if (CanClaim() && running_ < std::max(threads_, 1)) {
+        HR_RETURN_IF_ERROR(Work([&] { return Claim(most, lock); }));
       } else {
         sleeping_ = true;
         changed_.wait_for(lock, kLongestSleep, [&] { return HeadReady() || running_ == 0; });
@@ -92,6 +92,7 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
   struct Slot {
     std::optional<Outcome> outcome;  // once it is done
     int64_t bytes = 0;               // until then, a guess
+    Task task;  // while nobody is running it: after an interrupt, the consumer will
   };
 
   bool HeadReady() const { return !slots_.empty() && slots_.front().outcome.has_value(); }
@@ -121,59 +122,71 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
       return false;
     }
     ++pumping_;
-    RunMorsel(lock);
+    Work([&] { return Claim(0, lock); }).IgnoreError();  // only closing interrupts a worker
     --pumping_;
     return true;
   }
 
-  void RunMorsel(std::unique_lock<std::mutex>& lock) {
+  template <typename Body>
+  Status Work(const Body& body) {
     const CancelScope scope(closed_);
     ++running_;
-    claiming_ = true;
-    const int64_t rows = rows_;
-    lock.unlock();
-    StatusOr<std::optional<Task>> claim = CatchAllocation([&] { return stream_->Next(rows); });
-    lock.lock();
-    claiming_ = false;
-    if (!claim.ok()) slots_.push_back({Outcome{{}, claim.status()}});
-    if (!claim.ok() || !claim->has_value()) {
-      ended_ = true;
-    } else if (**claim) {
-      Run(std::move(**claim), rows, lock);
-    }
+    Status interrupt = body();
     --running_;
     if (sleeping_ && (HeadReady() || running_ == 0)) changed_.notify_one();
+    return interrupt;
   }
 
-  void Run(Task task, int64_t rows, std::unique_lock<std::mutex>& lock) {
-    Slot& slot = slots_.emplace_back(Slot{std::nullopt, morsel_bytes_});
-    bytes_ += slot.bytes;
+  // Gets the stream's next task and runs it.
+  Status Claim(int64_t demanded, std::unique_lock<std::mutex>& lock) {
+    const int64_t rows = schedule_.on_demand ? std::min(demanded, MorselSizer::kMostRows)
+                                             : schedule_.block_rows.value_or(sizer_.rows());
+    claiming_ = true;
+    lock.unlock();
+    StatusOr<std::optional<Task>> claim = CatchAllocation([&] { return stream_->Next(rows); });
+    const bool interrupted = CancelledError.Is(claim.status());
+    const bool ends = !interrupted && (!claim.ok() || !claim->has_value());
+    if (ends) stream_.reset();  // which stops the windows inside it
+    lock.lock();
+    claiming_ = false;
+    if (interrupted) return claim.status();
+    if (!claim.ok()) slots_.push_back({Outcome{{}, claim.status()}});
+    ended_ |= ends;
+    if (ends || !**claim) return OkStatus();
+    bytes_ += morsel_bytes_;
+    return Run(slots_.emplace_back(Slot{std::nullopt, morsel_bytes_, std::move(**claim)}), rows,
+               lock);
+  }
+
+  // `rows` is what the slot's task was asked for, or 0 if it is being run again.
+  Status Run(Slot& slot, int64_t rows, std::unique_lock<std::mutex>& lock) {
+    Task task = std::exchange(slot.task, nullptr);
     StartPumps();
     lock.unlock();
     const Clock::time_point start = Clock::now();
-    Outcome outcome = RunTask(std::exchange(task, nullptr));
+    Outcome outcome = RunTask(task);
     const Clock::duration elapsed = Clock::now() - start;
     const int64_t bytes = outcome.block.bytes();
+    if (!CancelledError.Is(outcome.status)) task = nullptr;
     lock.lock();
+    if (task) {
+      slot.task = std::move(task);
+      return outcome.status;
+    }
     if (!outcome.status.ok()) ended_ = true;
+    if (rows > 0 && !schedule_.on_demand && !schedule_.block_rows) {
+      sizer_.Record(rows, outcome.worked > 0 ? outcome.worked : outcome.block.rows, elapsed, bytes);
+    }
     bytes_ += bytes - slot.bytes;
     morsel_bytes_ = bytes;
     slot = {std::move(outcome), bytes};
-    if (!schedule_.block_rows) Resize(rows, elapsed, bytes);
     // Morsels that a filter emptied take no room, or a choosy one would stop the prefetching.
     while (HeadReady() && slots_.front().outcome->block.rows == 0 &&
            slots_.front().outcome->status.ok()) {
       bytes_ -= slots_.front().bytes;
       slots_.pop_front();
     }
-  }
-
-  void Resize(int64_t rows, Clock::duration elapsed, int64_t bytes) {
-    // One slow morsel may only mean that its thread was descheduled, so shrink gently.
-    const double by_time = std::clamp(kMorselTime / (elapsed + Clock::duration(1)), 0.5, 8.0);
-    const double scale = std::min(by_time, kMorselBytes / static_cast<double>(bytes + 1));
-    rows_ =
-        std::clamp<int64_t>(static_cast<int64_t>(static_cast<double>(rows) * scale), 1, kMostRows);
+    return OkStatus();
   }
 
   const Schedule schedule_;
@@ -185,7 +198,7 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
   std::deque<Slot> slots_;  // references to its slots survive changes at either end
   int64_t bytes_ = 0;
   int64_t morsel_bytes_ = 0;
-  int64_t rows_;
+  MorselSizer sizer_;
   int pumps_ = 0;    // enqueued or running
   int pumping_ = 0;  // pumps inside a morsel
   int running_ = 0;  // threads inside a morsel, the consumer included
@@ -204,7 +217,7 @@ Window::~Window() { shared_->Close(); }
 StatusOr<std::optional<Block>> Window::Next(int64_t most) {
   if (taken_ == head_.block.rows) {
     HR_RETURN_IF_ERROR(head_.status);
-    std::optional<Outcome> outcome = shared_->Take(most);
+    HR_ASSIGN_OR_RETURN(std::optional<Outcome> outcome, shared_->Take(most));
     if (!outcome) return std::nullopt;
     head_ = *std::move(outcome);
     taken_ = 0;

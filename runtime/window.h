@@ -15,9 +15,11 @@ namespace headrace {
 struct Outcome {
   Block block;
   Status status;
+  int64_t worked = 0;  // rows that the task began with, if not those of the block
 };
 
-// A morsel of work. It runs once, on any thread, beside others. It may throw AllocationError.
+// A morsel of work. It runs on any thread, beside others, and again if it was interrupted.
+// It may outlive its stream. It may throw AllocationError.
 using Task = std::function<Outcome()>;
 
 // The serial part of a pass: it decides what comes next, and leaves the heavy work to tasks.
@@ -28,6 +30,7 @@ class Stream {
   // A task that yields about `rows` rows, or nothing at the end. An empty task means "nothing yet,
   // ask again", so that no call runs long. Never called concurrently, nor after the end or an
   // error.
+  // After a CancelledError, though, it must be able to go on.
   virtual StatusOr<std::optional<Task>> Next(int64_t rows) = 0;
 };
 
@@ -46,7 +49,7 @@ struct Schedule {
 // An ordered window over a stream. Pump tasks claim the next morsel while the window, which is
 // bounded in bytes, has room, and start again when it is half empty. Next takes the head if it is
 // ready, else runs a morsel itself, else sleeps. Nobody waits for work that has not started, so
-// windows nest, and zero threads is correct too. Morsels are timed and sized to about 0.3 ms.
+// windows nest, and zero threads is correct too.
 class Window {
  public:
   Window(std::unique_ptr<Stream> stream, const Schedule& schedule);
@@ -55,7 +58,8 @@ class Window {
   ~Window();
 
   // Up to `most` rows, or nothing at the end. No rows mean "nothing yet": it returns within about
-  // 20 ms or one morsel, so that the caller can poll. An error is final. One caller at a time.
+  // 20 ms or one morsel, so that the caller can poll. An error is final, unless it is an interrupt.
+  // One caller at a time.
   StatusOr<std::optional<Block>> Next(int64_t most = INT64_MAX);
 
  private:

@@ -58,10 +58,7 @@ StatusOr<StepPtr> BoundPlan::BindStep(const Step& step, Needs needs,
     if (private_runtime) private_runtime->resources().Bind(held);
     if (held.resource->Snapshot() != nullptr) replaceable_.push_back(held.resource);
   }
-  const auto same = [&](const auto& known) { return known.first == recipe.runtime; };
-  if (std::none_of(runtimes_.begin(), runtimes_.end(), same)) {
-    runtimes_.emplace_back(recipe.runtime, step.culprit());
-  }
+  HR_RETURN_IF_ERROR(CloseWith(recipe.runtime, step.culprit()));
 
   HR_ASSIGN_OR_RETURN(const std::shared_ptr<Step> bound, Step::Make(std::move(recipe)));
   bound->needs_ = std::move(needs);
@@ -72,6 +69,13 @@ StatusOr<StepPtr> BoundPlan::BindStep(const Step& step, Needs needs,
                         BindStep(bound->input(i), std::move((*input_needs)[i]), private_runtime));
   }
   return bound;
+}
+
+Status BoundPlan::CloseWith(const Runtime& runtime, const Culprit& user) {
+  const auto same = [&](const auto& known) { return known.first == runtime; };
+  if (std::any_of(runtimes_.begin(), runtimes_.end(), same)) return OkStatus();
+  runtimes_.emplace_back(runtime, user);
+  return CheckOpen();
 }
 
 Status BoundPlan::CheckOpen() const {

@@ -18,6 +18,8 @@ class BoundPlan {
                                   const std::optional<Runtime>& private_runtime = {});
 
   const Step& root() const { return *root_; }
+  // Counts `runtime`, which `user` belongs to, among its runtimes. Fails if that is closed.
+  Status CloseWith(const Runtime& runtime, const Culprit& user);
   // A ResourceError once any of its runtimes is closed.
   Status CheckOpen() const;
   // Fixes what variables and named datasets hold now.

@@ -5,6 +5,26 @@
 
 namespace headrace {
 
+namespace {
+
+// Stops loading ahead once a runtime of the plan is closed.
+class WhileOpen : public Stream {
+ public:
+  WhileOpen(const BoundPlan& plan, std::unique_ptr<Stream> input)
+      : plan_(plan), input_(std::move(input)) {}
+
+  Claim Next(int64_t rows) override {
+    HR_RETURN_IF_ERROR(plan_.CheckOpen());
+    return input_->Next(rows);
+  }
+
+ private:
+  const BoundPlan& plan_;
+  std::unique_ptr<Stream> input_;
+};
+
+}  // namespace
+
 Reader::Reader(BoundPlan plan, int64_t epoch, Schedule schedule, bool writable)
     : plan_(std::move(plan)),
       chance_(Chance::OfEpoch(epoch)),
@@ -25,7 +45,7 @@ void Reader::Start(std::unique_ptr<Stream> stream) {
       return block;
     });
   }
-  window_.emplace(std::move(stream), pass_.schedule);
+  window_.emplace(std::make_unique<WhileOpen>(plan_, std::move(stream)), pass_.schedule);
 }
 
 StatusOr<std::optional<Block>> Reader::Next() {

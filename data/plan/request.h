@@ -17,10 +17,11 @@ struct Chance {
 
   // The same order, with draws of its own: for the nth branch or occurrence of something.
   Chance Branch(uint64_t n) const { return {order, Fold(salt, n)}; }
-  // Fresh in both, after the first round. `before` tells nested repeats apart.
-  Chance Round(uint64_t n, RepeatCounts before) const {
+  // Fresh in both, after the first round. The repeat's input tells nested repeats apart.
+  Chance Round(uint64_t n, const Traits& input) const {
     if (n == 0) return *this;
-    return {Fold(Fold(order, before.since_shuffle), n), Fold(Fold(~salt, before.all), n)};
+    return {Fold(Fold(Fold(order, input.shuffles), input.repeats.since_shuffle), n),
+            Fold(Fold(~salt, input.repeats.all), n)};
   }
 
   bool operator==(const Chance&) const = default;

@@ -8,7 +8,9 @@
 namespace headrace {
 namespace {
 
-constexpr int kMaxDepth = 2000;
+// Steps call each other, so these bound the stack. A stream's step takes several times as much.
+constexpr int kMaxDepth = 1000;
+constexpr int kStreamStepDepth = 4;
 constexpr int64_t kMaxSteps = 1'000'000;
 
 struct Kind {
@@ -37,6 +39,8 @@ StatusOr<Traits> MergeTraits(const std::vector<StepPtr>& inputs) {
                        "\n    ", Placement(*inputs[i]), "\n  Move one of them with to(device).");
     }
     merged.lineage.draws = std::max(merged.lineage.draws, other.lineage.draws);
+    if (other.lineage.part != 0)
+      merged.lineage.part = Fold(merged.lineage.part, other.lineage.part);
     merged.lineage.sharded |= other.lineage.sharded;
     if (!merged.stream) merged.stream = other.stream;
     if (!merged.drops) merged.drops = other.drops;
@@ -105,11 +109,13 @@ StatusOr<std::shared_ptr<Step>> Step::Make(Recipe recipe) {
       return SpecError("this step cannot have ", step->inputs(), " inputs");
     }
     HR_ASSIGN_OR_RETURN(Traits traits, MergeTraits(step->recipe_.inputs));
-    if (++traits.depth > kMaxDepth || ++traits.steps > kMaxSteps) {
-      return SpecError("a plan is at most ", kMaxDepth, " steps deep and has at most ", kMaxSteps,
+    HR_RETURN_IF_ERROR(step->Check(traits));
+    traits.depth += traits.stream ? kStreamStepDepth : 1;
+    if (traits.depth > kMaxDepth || ++traits.steps > kMaxSteps) {
+      return SpecError("a plan is at most ", kMaxDepth, " steps deep (",
+                       kMaxDepth / kStreamStepDepth, " on a stream) and has at most ", kMaxSteps,
                        ": give concat or zip all of their inputs at once");
     }
-    HR_RETURN_IF_ERROR(step->Check(traits));
     step->traits_ = std::move(traits);
     return CheckSpec(step->spec());
   };

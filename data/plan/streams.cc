@@ -13,12 +13,13 @@ class TransformedStream : public Stream {
     if (!task || !*task) return task;
     return [task = *std::move(task), transform = transform_] {
       const Outcome in = task();
-      if (in.block.rows == 0) return Outcome{{}, in.status};
+      if (in.block.rows == 0) return Outcome{{}, in.status, in.worked};
       Outcome out = RunUntilError(in.block.rows, [&](int64_t first, int64_t count) {
         return count == in.block.rows ? (*transform)(in.block)
                                       : (*transform)(in.block.Slice(first, count));
       });
       out.status.Update(in.status);
+      out.worked = in.worked > 0 ? in.worked : in.block.rows;
       return out;
     };
   }
@@ -48,6 +49,13 @@ std::unique_ptr<Stream> Transformed(std::unique_ptr<Stream> input, Transform tra
 
 std::unique_ptr<Stream> Stateful(const Step& input, const Pass& pass, Chance chance, Puller next) {
   return std::make_unique<StatefulStream>(input.Open(pass, chance), pass.schedule, std::move(next));
+}
+
+std::unique_ptr<Stream> Resized(const Step& input, const Pass& pass, Chance chance) {
+  return Stateful(input, pass, chance, [](Window& in, int64_t rows) -> Claim {
+    HR_ASSIGN_OR_RETURN(std::optional<Block> block, in.Next(rows));
+    return block ? Ready(*std::move(block)) : std::nullopt;
+  });
 }
 
 }  // namespace headrace

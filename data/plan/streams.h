@@ -16,7 +16,7 @@ using Claim = StatusOr<std::optional<Task>>;
 inline Claim NothingYet() { return Task(); }
 inline Claim Ready(Block block) {
   if (block.rows == 0) return NothingYet();
-  return [block = std::move(block)]() mutable { return Outcome{std::move(block)}; };
+  return [block = std::move(block)]() { return Outcome{block}; };
 }
 
 // For a step that keeps no state: extends each of `input`'s tasks with `transform`, which is given
@@ -29,5 +29,8 @@ std::unique_ptr<Stream> Transformed(std::unique_ptr<Stream> input, Transform tra
 // needs.
 using Puller = std::function<Claim(Window& input, int64_t rows)>;
 std::unique_ptr<Stream> Stateful(const Step& input, const Pass& pass, Chance chance, Puller next);
+
+// The input's rows, in morsels sized for the work that follows rather than the work before.
+std::unique_ptr<Stream> Resized(const Step& input, const Pass& pass, Chance chance);
 
 }  // namespace headrace

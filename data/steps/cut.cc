@@ -34,6 +34,7 @@ class CutStep : public SubsetStep {
     if (traits.endless && !Forward())
       return SpecError("an endless dataset has no end to count from");
     traits.endless &= !stop_;
+    if (start_.value_or(0) != 0) traits.lineage.part = Fold(traits.lineage.part, *start_);
     traits.lineage.sharded |= name == "shard";
     return OkStatus();
   }
@@ -61,6 +62,13 @@ class CutStep : public SubsetStep {
     }
     HR_ASSIGN_OR_RETURN(const int64_t length, input().Length(pass, enough));
     return length == kEndless && traits().endless ? kEndless : Place(length).count;
+  }
+
+  // One that keeps everything, such as the only shard, must leave the order alone.
+  StatusOr<bool> MayLeaveOut(const Pass& pass) const override {
+    HR_ASSIGN_OR_RETURN(const int64_t kept, Length(pass));
+    HR_ASSIGN_OR_RETURN(const int64_t all, input().Length(pass));
+    return kept < all;
   }
 
   Status Locate(const Pass& pass, std::span<int64_t> rows) const override {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "data/plan/streams.h"
+#include "data/steps/source_step.h"
 #include "runtime/rearrange.h"
 
 namespace headrace {
@@ -54,7 +55,8 @@ class GroupStep::Grouper {
   // An error waits until the whole runs before it have gone out.
   StatusOr<std::optional<Block>> Pull(Window& input, int64_t rows) const {
     StatusOr<std::optional<Block>> block = input.Next(SaturatingAdd(rows, to_skip_));
-    return !block.ok() && step_.RunsIn(held_, false) > 0 ? Block() : std::move(block);
+    const bool failed = !block.ok() && !CancelledError.Is(block.status());
+    return failed && step_.RunsIn(held_, false) > 0 ? Block() : std::move(block);
   }
 
   std::vector<Block> Peek(int64_t rows) const {
@@ -178,6 +180,7 @@ StatusOr<Block> GroupStep::Assemble(const Pass& pass, const Block& rows,
   Mover mover;
   groups.keys = Take(rows.keys, firsts, mover);
   groups.origins = Take(rows.origins, firsts, mover);
+  if (size_ > 1) groups.origins = InCompany(groups.origins, Company::kBatch);
   return groups;
 }
 

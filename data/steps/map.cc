@@ -30,7 +30,8 @@ class MapStep : public FunctionStep {
   }
 
   std::unique_ptr<Stream> OpenStream(const Pass& pass, Chance chance) const override {
-    return Transformed(input().Open(pass, chance),
+    // After a long stretch that a filter emptied, its morsels are far too large to expand.
+    return Transformed(traits().drops ? Resized(input(), pass, chance) : input().Open(pass, chance),
                        [this, &pass](const Block& block) { return Apply(pass, block); });
   }
 };

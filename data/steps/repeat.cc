@@ -12,27 +12,36 @@ class RepeatStream : public Stream {
   Claim Next(int64_t rows) override {
     if (!window_) {
       if (round_ == count_) return std::nullopt;
-      window_.emplace(input_.Open(pass_, chance_.Round(round_++, input_.traits().repeats)),
-                      pass_.schedule);
-      empty_ = true;
+      window_.emplace(input_.Open(pass_, chance_.Round(round_++, input_.traits())), pass_.schedule);
+      ++empty_rounds_;
     }
     HR_ASSIGN_OR_RETURN(std::optional<Block> block, window_->Next(rows));
     if (block) {
-      empty_ &= block->rows == 0;
+      if (block->rows > 0) empty_rounds_ = 0;
       return Ready(*std::move(block));
     }
     window_.reset();
-    // Repeating nothing for ever would hang.
-    return empty_ && count_ == kEndless ? std::nullopt : NothingYet();
+    return count_ == kEndless && empty_rounds_ > 0 ? AfterEmptyRound() : NothingYet();
   }
 
  private:
+  // Repeating nothing for ever would hang, but one round may be empty by chance.
+  Claim AfterEmptyRound() const {
+    constexpr int64_t kMostEmptyRounds = 1000;
+    const Traits& traits = input_.traits();
+    const bool by_chance = traits.random || traits.reads_variables;
+    if ((by_chance || traits.shuffle_key) && empty_rounds_ < kMostEmptyRounds) return NothingYet();
+    if (!by_chance) return std::nullopt;
+    return DataError(input_.culprit(), " gave no element in ", kMostEmptyRounds,
+                     " rounds of an endless repeat");
+  }
+
   const Step& input_;
   const Pass& pass_;
   Chance chance_;
   int64_t count_;
   int64_t round_ = 0;
-  bool empty_ = true;
+  int64_t empty_rounds_ = 0;  // in a row, counting this one so far
   std::optional<Window> window_;
 };
 
@@ -64,7 +73,7 @@ class RepeatStep : public Step {
       const int64_t row = request.rows[i];
       if (request.chances != nullptr || row < round * length || row - round * length >= length) {
         round = row / length;
-        chance = request.chance_of(i).Round(round, input().traits().repeats);
+        chance = request.chance_of(i).Round(round, input().traits());
       }
       rows.Add(row - round * length, chance);
     }

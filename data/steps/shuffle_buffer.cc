@@ -15,10 +15,11 @@ Claim ShuffleBuffer::operator()(Window& input, int64_t rows) {
     if (block.ok() && block->has_value()) {
       return (*block)->rows == 0 ? NothingYet() : Collect(Admit(**std::move(block)));
     }
+    if (CancelledError.Is(block.status())) return block.status();
     end_ = block.status();
   }
   // The good rows come before the input's error.
-  if (held() > 0 && !CancelledError.Is(*end_)) return Collect(Drain(rows));
+  if (held() > 0) return Collect(Drain(rows));
   HR_RETURN_IF_ERROR(*end_);
   return std::nullopt;
 }

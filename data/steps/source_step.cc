@@ -5,6 +5,7 @@
 
 #include "data/plan/dataset_state.h"
 #include "resources/accelerator.h"
+#include "runtime/rearrange.h"
 
 namespace headrace {
 namespace {
@@ -32,8 +33,8 @@ class SourceStep : public Step {
     if (!columns.ok()) return Own(columns.status());
     Block block = {rows.count, *std::move(columns)};
     if (needs().keys) {
-      // Rows that were materialized after some draws must not meet the same keys again.
-      const uint64_t lineage = Mix(source.lineage().draws);
+      // Materialized rows must not meet the keys of earlier draws, or those of another shard.
+      const uint64_t lineage = Mix(source.lineage().draws) ^ source.lineage().part;
       block.keys = Column::Allocate({DType::kUInt64, {}}, rows.count);
       for (int64_t i = 0; i < rows.count; ++i) {
         block.keys.data<uint64_t>()[i] = Fold(request.chance_of(i).salt ^ lineage, rows[i]);
@@ -77,12 +78,23 @@ const RegisterStep kSource("source", 0, RegisterStep::New<SourceStep>);
 
 }  // namespace
 
+// The marks ride in the low bits of the step's address.
+Column InCompany(const Column& origins, Company company) {
+  Mover mover;
+  Column marked = Copy(origins, mover);
+  for (int64_t row = 0; row < marked.rows(); ++row)
+    marked.row<int64_t>(row)[0] |= static_cast<int>(company);
+  return marked;
+}
+
 Status WithOrigin(const Status& status, const Pass& pass, const Column& origins, int64_t row) {
   if (!origins.present()) return status;
   const std::span<const int64_t> origin = origins.row<const int64_t>(row);
-  const auto* step = std::bit_cast<const SourceStep*>(origin[0]);
-  return Annotate(status,
-                  Cat("for ", step->Seen(pass).DescribeRow(origin[1]), " (", step->culprit(), ')'));
+  const auto in = [&](Company company) { return (origin[0] & static_cast<int>(company)) != 0; };
+  const auto* step = std::bit_cast<const SourceStep*>(origin[0] & -int64_t{alignof(SourceStep)});
+  return Annotate(status, Cat(in(Company::kBatch) ? "in the batch that starts with " : "for ",
+                              step->Seen(pass).DescribeRow(origin[1]), " (", step->culprit(), ')',
+                              in(Company::kZip) ? ", or what is zipped with it" : ""));
 }
 
 StatusOr<Whereabouts> FindOrigins(const Pass& pass, const Column& origins,

@@ -5,6 +5,10 @@
 
 namespace headrace {
 
+// An element may be made of more than the one row that its origin names.
+enum class Company { kBatch = 1, kZip = 2 };
+Column InCompany(const Column& origins, Company company);
+
 // Adds "for line 18 of train.vi (read_text at main.py:3)" to `status`. `origins` is Block::origins,
 // from a plan that is still bound.
 Status WithOrigin(const Status& status, const Pass& pass, const Column& origins, int64_t row);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -20,6 +21,7 @@ class SplitStep : public SubsetStep {
       return SpecError("the fractions are out of order");
     key_ = Fold(~kGoldenRatio, seed);
     traits.repeated = false;
+    if (from_ > 0) traits.lineage.part = Fold(traits.lineage.part, std::bit_cast<uint64_t>(from_));
     return OkStatus();
   }
 

@@ -5,7 +5,9 @@
 namespace headrace {
 
 StatusOr<Block> SubsetStep::Gather(const Pass& pass, const Request& request) const {
-  const bool fixed = FixesMembership();
+  // After repeat, a cut is only positional.
+  HR_ASSIGN_OR_RETURN(const bool fixed,
+                      traits().shuffle_key && !traits().repeated ? MayLeaveOut(pass) : false);
   const Buffer list = ListRows(request);
   const std::span<int64_t> rows = list.span<int64_t>();
   if (fixed) {

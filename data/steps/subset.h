@@ -17,8 +17,7 @@ class SubsetStep : public Step {
  protected:
   // Turns positions in this step into positions in its input.
   virtual Status Locate(const Pass& pass, std::span<int64_t> rows) const = 0;
-  // Whether a position holds to its row in every epoch: after repeat it need not.
-  virtual bool FixesMembership() const { return traits().shuffle_key && !traits().repeated; }
+  virtual StatusOr<bool> MayLeaveOut(const Pass& /*pass*/) const { return true; }
   // How many earlier positions have the same row as this one.
   virtual int64_t Occurrence(int64_t /*position*/) const { return 0; }
 };

@@ -3,17 +3,25 @@
 
 #include "data/plan/dataset_state.h"
 #include "data/plan/streams.h"
+#include "data/steps/source_step.h"
 
 namespace headrace {
 namespace {
 
-// A tuple's key and origin are its first part's.
+bool IsRead(const Block& block) {
+  return std::any_of(block.columns.begin(), block.columns.end(), std::mem_fn(&Column::present));
+}
+
+// A tuple's key is its first part's, and its origin that of the first part that is read.
 void Append(Block& tuple, Block part) {
   if (tuple.rows == 0) {
     tuple = std::move(part);
-  } else {
-    std::move(part.columns.begin(), part.columns.end(), std::back_inserter(tuple.columns));
+    return;
   }
+  if (tuple.origins.present() && IsRead(part)) {
+    tuple.origins = IsRead(tuple) ? InCompany(tuple.origins, Company::kZip) : part.origins;
+  }
+  std::move(part.columns.begin(), part.columns.end(), std::back_inserter(tuple.columns));
 }
 
 class ZipStream : public Stream {
@@ -88,8 +96,7 @@ class ZipStep : public Step {
     auto first = needs().columns.begin();
     for (const StepPtr& part : recipe().inputs) {
       const auto end = first + part->spec().structure()->leaves();
-      parts.push_back(
-          {{first, end}, parts.empty() && needs().keys, parts.empty() && needs().origins});
+      parts.push_back({{first, end}, parts.empty() && needs().keys, needs().origins});
       first = end;
     }
     return parts;

@@ -133,7 +133,7 @@ StatusOr<Table> StoreFile::MakeTable() const {
   if (!spec.ok()) return Damaged(stamp().path, Message(spec.status()));
   Table table = {.spec = *std::move(spec),
                  .name = stamp().path,
-                 .lineage = {footer_.draws(), footer_.sharded()},
+                 .lineage = {footer_.draws(), footer_.sharded(), footer_.part()},
                  .foreign = true,
                  .verifier = this};
   Chunk& chunk = table.chunks.emplace_back(Chunk{footer_.rows()});

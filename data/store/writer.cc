@@ -215,6 +215,7 @@ Status WriteStore(const Contents& contents, const StoreRequest& request, Draft& 
   footer.set_rows(encoder.rows());
   footer.set_draws(contents.lineage.draws);
   footer.set_sharded(contents.lineage.sharded);
+  footer.set_part(contents.lineage.part);
   footer.set_fingerprint(request.fingerprint);
   footer.set_plan(request.plan);
   HR_RETURN_IF_ERROR(arrays.Finish(footer));

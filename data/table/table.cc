@@ -40,14 +40,14 @@ StatusOr<ResourcePtr> RestoreTable(const std::vector<Tensor>& saved) {
   proto::Spec spec;
   if (saved.size() < kFirstArray || saved[kSpec].spec() != TensorSpec{DType::kBytes} ||
       saved[kName].spec() != TensorSpec{DType::kBytes} ||
-      saved[kSettings].spec() != TensorSpec{DType::kInt64, {3}} ||
+      saved[kSettings].spec() != TensorSpec{DType::kInt64, {4}} ||
       !IsList(saved[kChunkRows], DType::kInt64) ||
       !spec.ParseFromString(std::string(saved[kSpec].values<std::string_view>()[0]))) {
     return DataError("a saved table is damaged");
   }
   const std::span settings = saved[kSettings].values<int64_t>();
   Table table = {.name = std::string(saved[kName].values<std::string_view>()[0]),
-                 .lineage = {settings[0], settings[1] != 0},
+                 .lineage = {settings[0], settings[1] != 0, static_cast<uint64_t>(settings[3])},
                  .device = {static_cast<int>(settings[2])},
                  .foreign = true};
   HR_ASSIGN_OR_RETURN(table.spec, FromProto(spec));
@@ -139,12 +139,13 @@ std::string TableSource::DescribeRow(int64_t row) const {
 StatusOr<Resource::State> TableSource::Save() const {
   std::vector<int64_t> rows;
   for (const Chunk& chunk : table_.chunks) rows.push_back(chunk.rows);
-  State state = {"table_rows",
-                 {Tensor::String(ToProto(table_.spec).SerializeAsString(), DType::kBytes),
-                  Tensor::String(table_.name, DType::kBytes),
-                  Tensor::Vector<int64_t>(
-                      {table_.lineage.draws, table_.lineage.sharded, table_.device.ordinal}),
-                  Tensor::Vector(rows)}};
+  State state = {
+      "table_rows",
+      {Tensor::String(ToProto(table_.spec).SerializeAsString(), DType::kBytes),
+       Tensor::String(table_.name, DType::kBytes),
+       Tensor::Vector<int64_t>({table_.lineage.draws, table_.lineage.sharded, table_.device.ordinal,
+                                static_cast<int64_t>(table_.lineage.part)}),
+       Tensor::Vector(rows)}};
   for (const Chunk& chunk : table_.chunks) {
     for (size_t leaf = 0; leaf < chunk.columns.size(); ++leaf) {
       const ColumnArrays& column = chunk.columns[leaf];

@@ -134,6 +134,19 @@ TEST(BuilderErrors, AFailureAtRunTimeNamesTheStepsLineAndTheSourceRow) {
   EXPECT_TRUE(Fails(PassStatus(later), DataError, {"\"three\"", line, "line 3", "numbers.txt"}));
 }
 
+TEST(BuilderErrors, AFailureAfterBatchOrZipSaysHowMuchIsKnownOfTheRow) {
+  const Dataset words = FromArrays(Tensor::Strings({"1", "2", "3", "x"}));
+  const auto parse = [](const Value& s) { return ops::ToNumber(s); };
+  EXPECT_TRUE(
+      Fails(PassStatus(words.Batch(2).Map(parse)), DataError, {"batch that starts with row 2"}));
+  const Dataset pairs = Zip({Range(4), words.Slice({}, {}, -1)});
+  EXPECT_TRUE(Fails(PassStatus(pairs.Map([&](const Value& pair) { return parse(pair[1]); })),
+                    DataError, {"for row 3 (from_arrays"}));
+  EXPECT_TRUE(
+      Fails(PassStatus(pairs.Map([&](const Value& i, const Value& s) { return i + parse(s); })),
+            DataError, {"for row 0 (range", "or what is zipped with it"}));
+}
+
 TEST(BuilderErrors, AValueCannotLeaveItsFunction) {
   Value escaped;
   ASSERT_OK(Range(1).Map([&](const Value& x) { return escaped = x; }));

@@ -125,6 +125,34 @@ TEST(Chance, NoTwoUsesShareDraws) {
       Flat(Range(9).Map([](const Value& n) { return ops::MapFn(Noise, ops::Arange(0, n)); }))));
 }
 
+TEST(Chance, ShardsShareNoDrawsAfterBeingMaterialized) {
+  const Scratch scratch;
+  Numbers all;
+  for (const int64_t shard : {0, 1, 2}) {
+    const Dataset part = Range(9).Shard(3, shard);
+    const Numbers drawn = Flat(part.Materialize().Map(Noise).AtEpoch(0));
+    EXPECT_EQ(Flat(part.Materialize({.path = scratch.Path("part.hr")}).Map(Noise).AtEpoch(0)),
+              drawn);
+    all = Joined(all, drawn);
+  }
+  EXPECT_TRUE(AllDistinct(all));
+}
+
+TEST(Chance, ACutThatKeepsEverythingKeepsTheOrder) {
+  const Dataset shuffled = Range(20).Shuffle();
+  EXPECT_EQ(Flat(shuffled.Shard(1, 0).Take(20).AtEpoch(1)), Flat(shuffled.AtEpoch(1)));
+}
+
+TEST(Chance, ARoundThatIsEmptyByChanceDoesNotEndAnEndlessRepeat) {
+  const auto keep = [](double odds) {
+    return Range(2)
+        .Filter([=](const Value& /*x*/) { return ops::RandomUniform() < odds; })
+        .Repeat();
+  };
+  EXPECT_EQ(Flat(keep(0.2).Take(100)).size(), 100);
+  EXPECT_TRUE(Fails(PassStatus(keep(0)), DataError, {"1000 rounds"}));
+}
+
 TEST(Chance, RandomOpsAreNeverFrozenUnnoticed) {
   const Dataset noisy = Range(5).Map(Noise);
   EXPECT_TRUE(Fails(noisy.Get(0), SpecError, {"random_int", "at_epoch"}));

@@ -2,9 +2,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "data/sources/arrays.h"
 #include "ops/array.h"
+#include "ops/control.h"
 #include "ops/math.h"
 #include "resources/interrupt.h"
 #include "runtime/variable.h"
@@ -91,6 +93,65 @@ TEST(Iterator, AnInterruptStopsAnEndlessFilterThatRejectsEverything) {
     const Status status = it.Next().status();
     SetInterruptHook(nullptr);
     EXPECT_TRUE(Fails(status, CancelledError));
+  }
+}
+
+TEST(Iterator, GoesOnWholeAfterInterruptsInsideItsWork) {
+  // Each slice needs a copy of the row, so map_fn works in pieces and polls between them.
+  const auto slow = [](const Value& n) {
+    const Value row = ops::Arange(0, n * 0 + 2000);
+    return n + ops::Sum(ops::MapFn([&](const Value& i) { return ops::Gather(row, i) - i; }, row));
+  };
+  const Dataset rows =
+      Range(12).Filter(Always).Map(slow).Shuffle({.seed = 1, .buffer = 3}).Batch(2);
+  const Iterator it = Ok(rows.AtEpoch(0).MakeIterator({.threads = 0}));
+  Numbers numbers;
+  int interrupts = 0;
+  for (Status status = CancelledError(""); CancelledError.Is(status); ++interrupts) {
+    std::atomic<bool> stop = false;
+    const CancelScope scope(stop);
+    const std::jthread alarm([&] {
+      std::this_thread::sleep_for(std::chrono::microseconds(300 << std::min(interrupts, 12)));
+      stop = true;
+    });
+    status = ReadInto(numbers, it);
+  }
+  EXPECT_EQ(numbers, Flat(rows.AtEpoch(0)));
+}
+
+TEST(Iterator, RowsAfterALongRejectedStretchComeInSmallBlocks) {
+  const Dataset wide = Range(2'000'000)
+                           .Filter([](const Value& x) { return x >= 1'000'000; })
+                           .Map([](const Value& x) { return ops::Full({1 << 21}, x); });
+  const Element first =
+      *Ok(Ok(wide.MakeIterator({.threads = 0})).Next());  // 65,536 would be a terabyte
+  EXPECT_EQ(first->values<int64_t>().back(), 1'000'000);
+}
+
+TEST(Iterator, AChildForkedWhileAnotherThreadBuildsPlansWorks) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "the sanitizers' own allocators are not safe across fork";
+#endif
+  const Variable offset(Constant(int64_t{0}));
+  const auto build = [&] {
+    return Range(3).Map([&](const Value& x) { return x + offset.Read(); });
+  };
+  ASSERT_EQ(Flat(build()), Iota(3));
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      EXPECT_OK(Assign(offset, Constant(int64_t{0})));
+      EXPECT_OK(build().Get(0));
+    }
+  });
+  for (int i = 0; i < 100; ++i) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(10);
+      _exit(Flat(build()) == Iota(3) ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0);
   }
 }
 

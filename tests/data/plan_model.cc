@@ -140,7 +140,8 @@ Twin Repeat(Twin in, Random& random) {
   in.dataset = in.dataset.Repeat(count);
   in.story += Cat(".repeat(", count, ')');
   in.repeated = true;
-  in.rows = [count, rows = in.rows, before = in.repeats](Chance chance) {
+  in.rows = [count, rows = in.rows,
+             before = Traits{.shuffles = in.shuffles, .repeats = in.repeats}](Chance chance) {
     ModelRows out;
     for (int64_t round = 0; round < count; ++round) {
       for (const ModelRow& row : rows(chance.Round(round, before))) out.push_back(row);
@@ -153,11 +154,13 @@ Twin Repeat(Twin in, Random& random) {
 
 // Keeps the positions that `choose` gives for a length, with fixed membership where that applies.
 Twin Subset(Twin in, Dataset dataset, const std::string& story,
-            const std::function<Positions(int64_t)>& choose) {
-  const bool fixed = in.indexed && in.shuffle_key && !in.repeated;
+            const std::function<Positions(int64_t)>& choose, bool cut = false) {
+  const bool may_fix = in.indexed && in.shuffle_key && !in.repeated;
   in.dataset = std::move(dataset);
   in.story += story;
   in.rows = [=, rows = in.rows, key = in.shuffle_key.value_or(0)](Chance chance) {
+    const int64_t length = std::ssize(rows(chance));
+    const bool fixed = may_fix && !(cut && choose(length).size() == length);
     const Chance asked = {fixed ? 0 : chance.order, chance.salt};
     const ModelRows all = rows(asked);
     std::map<int64_t, int64_t> seen;
@@ -184,23 +187,28 @@ Twin Cut(const Twin& in, Random& random) {
       return positions;
     };
   };
+  const auto cut = [&](const Dataset& dataset, const char* story, int64_t start,
+                       const auto& choose) {
+    Twin out = Subset(in, dataset, story, choose, true);
+    if (start != 0) out.part = Fold(out.part, start);
+    return out;
+  };
   const Dataset& ds = in.dataset;
   switch (random.Below(in.indexed ? 5 : 3)) {
     case 0:
-      return Subset(in, ds.Take(a * 2), ".take",
-                    where([=](int64_t i, int64_t) { return i < a * 2; }));
+      return cut(ds.Take(a * 2), ".take", 0, where([=](int64_t i, int64_t) { return i < a * 2; }));
     case 1:
-      return Subset(in, ds.Skip(a / 3), ".skip",
-                    where([=](int64_t i, int64_t) { return i >= a / 3; }));
+      return cut(ds.Skip(a / 3), ".skip", a / 3,
+                 where([=](int64_t i, int64_t) { return i >= a / 3; }));
     case 2:
-      return Subset(in, ds.Shard(b, a % b), ".shard",
-                    where([=](int64_t i, int64_t) { return i % b == a % b; }));
+      return cut(ds.Shard(b, a % b), ".shard", a % b,
+                 where([=](int64_t i, int64_t) { return i % b == a % b; }));
     case 3:
-      return Subset(in, ds.Slice(-a - 2, -1), "[-a:-1]",
-                    where([=](int64_t i, int64_t n) { return i >= n - a - 2 && i < n - 1; }));
+      return cut(ds.Slice(-a - 2, -1), "[-a:-1]", -a - 2,
+                 where([=](int64_t i, int64_t n) { return i >= n - a - 2 && i < n - 1; }));
     default:
-      return Subset(in, ds.Slice({}, {}, -b), "[::-b]",
-                    where([=](int64_t i, int64_t n) { return (n - 1 - i) % b == 0; }, true));
+      return cut(ds.Slice({}, {}, -b), "[::-b]", 0,
+                 where([=](int64_t i, int64_t n) { return (n - 1 - i) % b == 0; }, true));
   }
 }
 
@@ -216,6 +224,7 @@ Twin Split(Twin in, Random& random) {
   if (!in.indexed) return in;
   const uint64_t seed = random.Below(3);
   in.repeated = false;
+  in.part = Fold(in.part, std::bit_cast<uint64_t>(0.25));
   return Subset(in, in.dataset.Split({0.25, 0.75}, seed)[1], ".split", [=](int64_t length) {
     Positions positions;
     for (int64_t i = std::llround(0.25 * static_cast<double>(length)); i < length; ++i) {
@@ -249,15 +258,17 @@ Twin AtEpoch(Twin in, Random& random) {
 
 Twin Materialize(const Twin& in, Random& /*random*/) {
   if (in.random) return in;
-  const auto rows = [kept = in.rows(Chance::OfEpoch(0)), draws = in.draws](Chance chance) {
+  const auto rows = [kept = in.rows(Chance::OfEpoch(0)),
+                     lineage = Mix(in.draws) ^ in.part](Chance chance) {
     ModelRows copy = kept;
-    for (size_t i = 0; i < copy.size(); ++i) copy[i].key = Fold(chance.salt ^ Mix(draws), i);
+    for (size_t i = 0; i < copy.size(); ++i) copy[i].key = Fold(chance.salt ^ lineage, i);
     return copy;
   };
   return {.dataset = in.dataset.Materialize(),
           .rows = rows,
           .story = in.story + ".materialize",
-          .draws = in.draws};
+          .draws = in.draws,
+          .part = in.part};
 }
 
 // Batches, and takes the batches apart again.
@@ -321,6 +332,7 @@ Twin Merged(Twin a, const Twin& b) {
   a.shuffles = std::max(a.shuffles, b.shuffles);
   a.repeats = {std::max(a.repeats.all, b.repeats.all),
                std::max(a.repeats.since_shuffle, b.repeats.since_shuffle)};
+  if (b.part != 0) a.part = Fold(a.part, b.part);
   a.draws = std::max(a.draws, b.draws);
   return a;
 }

@@ -39,6 +39,7 @@ struct Twin {
   int64_t shuffles = 0;
   RepeatCounts repeats;
   int64_t draws = 0;
+  uint64_t part = 0;
 };
 
 // A random source followed by `steps` random transformations.

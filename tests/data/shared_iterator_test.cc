@@ -48,10 +48,12 @@ TEST_F(SharedIteratorTest, NamedIteratorKeepsItsTableAfterItsRuntimeIsClosed) {
 }
 
 TEST_F(SharedIteratorTest, ClosingARuntimeEndsItsUnnamedDatasetsAndIterators) {
+  const Dataset outside = Range(2);
   const Runtime runtime;
   std::optional<Runtime::Scope> scope(runtime);
   const Dataset inside = Range(10);
   const Iterator it = Ok(inside.MakeIterator());
+  const Iterator over_outside = Ok(outside.MakeIterator());
   scope.reset();
   const Dataset derived = inside.Batch(2);
   EXPECT_EQ(Flat(it, 2), Iota(2)) << "leaving the scope closes nothing";
@@ -59,6 +61,7 @@ TEST_F(SharedIteratorTest, ClosingARuntimeEndsItsUnnamedDatasetsAndIterators) {
   runtime.Close();
   EXPECT_TRUE(Fails(it.Next(), ResourceError, {"closed", "range at"}));
   EXPECT_FALSE(it.TryNext());
+  EXPECT_TRUE(Fails(over_outside.Next(), ResourceError));
   EXPECT_TRUE(Fails(derived.Get(0), ResourceError));
   EXPECT_TRUE(Fails(derived.MakeIterator({.shared = {"late"}}), ResourceError));
   EXPECT_EQ(Flat(Range(2)), Iota(2));

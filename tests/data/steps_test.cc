@@ -143,11 +143,11 @@ TEST(Steps, PlansPastTheLimitsAreRefused) {
   for (int i = 0; i < 2500; ++i) {
     deep = deep.Skip(0);
     wide = Concat({wide, wide});
-    if (i == 1990) {
+    if (i == 500) {
       EXPECT_EQ(Flat(deep), Numbers{0});
     }
   }
-  EXPECT_TRUE(Fails(deep, SpecError, {"at most 2000"}));
+  EXPECT_TRUE(Fails(deep, SpecError, {"at most 1000 steps deep"}));
   EXPECT_TRUE(Fails(wide, SpecError, {"at most 1000000"}));
 }
 

@@ -21,10 +21,9 @@ class Counting : public Stream {
 
   StatusOr<std::optional<Task>> Next(int64_t /*rows*/) override {
     if (next_ == tasks_) return std::nullopt;
-    return [this, i = next_++] {
-      work_(i);
-      return Outcome{
-          {i + 1, {Column::Dense({DType::kUInt8, {}}, i + 1, Buffer::Allocate(bytes_))}}};
+    return [work = work_, bytes = bytes_, i = next_++] {
+      work(i);
+      return Outcome{{i + 1, {Column::Dense({DType::kUInt8, {}}, i + 1, Buffer::Allocate(bytes))}}};
     };
   }
 
