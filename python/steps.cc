@@ -49,6 +49,7 @@ auto Traced(Dataset (Dataset::*method)(const ElementFunction&, Location) const) 
 auto Joined(Dataset (*join)(const std::vector<Dataset>&, Location)) {
   return [join](const std::vector<Plan>& plans, Location location) {
     std::vector<Dataset> datasets;
+    datasets.reserve(plans.size());
     for (const Plan& plan : plans) datasets.push_back(*plan);
     return Build([&] { return join(datasets, location); });
   };

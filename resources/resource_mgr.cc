@@ -70,7 +70,8 @@ ResourceMgr& ResourceMgr::Process() {
 }
 
 Held ResourceMgr::AddPrivate(ResourcePtr resource) {
-  Held held = {HandleFor("", "", resource->type()), resource};
+  Held held = {HandleFor("", "", resource->type())};
+  held.resource = std::move(resource);
   held.handle.generation = NextGeneration();
   Bind(held);
   return held;

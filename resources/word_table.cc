@@ -77,7 +77,7 @@ uint64_t SlotOf(uint64_t hash, uint64_t pilot, uint64_t slots) {
 }
 
 struct Entry {
-  auto operator<=>(const Entry&) const = default;
+  auto operator<=>(const Entry&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 
   uint64_t hash;
   int64_t position;

@@ -21,6 +21,7 @@ StatusOr<Value> RunOnConstants(const Lowered& lowered, const std::vector<Symbol>
   std::vector<Column> columns;
   columns.reserve(operands.size());
   std::vector<const Column*> inputs;
+  inputs.reserve(operands.size());
   for (const Symbol& operand : operands) {
     inputs.push_back(&columns.emplace_back(Column::Uniform(*operand.constant, 1)));
   }
@@ -29,6 +30,7 @@ StatusOr<Value> RunOnConstants(const Lowered& lowered, const std::vector<Symbol>
   Frame frame = {1, inputs, outputs, lowered.outputs, nullptr, &none};
   HR_RETURN_IF_ERROR(lowered.kernel(frame));
   std::vector<Symbol> results;
+  results.reserve(outputs.size());
   for (const Column& output : outputs) results.push_back(*Value(output.Row(0)).symbols());
   return FromSymbols(std::move(results));
 }

@@ -4,7 +4,7 @@ source "$(dirname "$0")/setup.sh"
 
 install_packages "${LINT_PACKAGES[@]}"
 configure_everything
-build build --target headrace_runtime # generates the Protobuf header
+build build --target headrace_runtime headrace_store_proto # generates the Protobuf headers
 
 failed=()
 check() {

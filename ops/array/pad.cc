@@ -26,8 +26,8 @@ class Padding {
     }
     if (IsInteger(value.spec.dtype) && Declared{call}.integer(1) == 0) {
       static constexpr char kNothing[Buffer::kPadding + 1] = {};
-      const std::string_view empty(kNothing, 0);
-      return Padding(reinterpret_cast<const char*>(&empty), sizeof(empty));
+      const std::string_view empty = kNothing;
+      return Padding(reinterpret_cast<const char*>(&empty), ItemSize(dtype));
     }
     return SpecError("cannot pad ", dtype, " with ", value.spec.dtype, "; give a ", dtype,
                      " value");

@@ -9,8 +9,6 @@
 namespace headrace::testing {
 namespace {
 
-using ::testing::ElementsAre;
-
 template <typename T>
 std::string Bytes(const std::vector<T>& items) {
   return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)};

@@ -117,6 +117,7 @@ std::ostream& operator<<(std::ostream& out, const ModelArray& array) {
 StatusOr<ModelFunction> ModelFunction::Of(const std::vector<ModelColumn>& columns,
                                           const ModelBody& body) {
   std::vector<TensorSpec> specs;
+  specs.reserve(columns.size());
   for (const ModelColumn& column : columns) specs.push_back(SpecOf(column));
   const auto with_constants = [&](std::vector<Value> operands) {
     for (size_t i = 0; i < columns.size(); ++i) {

@@ -30,6 +30,7 @@ std::vector<T> ItemsOf(const Value& value) {
 TEST(Promotion, FindsTheNarrowestTypeThatHoldsAll) {
   const auto result = [](const std::vector<DType>& dtypes) {
     std::vector<Call::Operand> operands;
+    operands.reserve(dtypes.size());
     for (const DType dtype : dtypes) operands.push_back({{dtype, {}}});
     return ops::ResultType(operands);
   };
@@ -82,8 +83,8 @@ void CheckIntegerDivision() {
   while (edges.size() < 60)
     edges.push_back(static_cast<T>(random.Bits()) >> random.Below(8 * sizeof(T)));
   std::vector<T> a, b, quotients, remainders;
-  for (const __int128_t x : edges) {
-    for (const __int128_t y : edges) {
+  for (const __int128_t x : edges) {    // NOLINT(bugprone-signed-char-misuse): int8 is a number
+    for (const __int128_t y : edges) {  // NOLINT(bugprone-signed-char-misuse)
       const __int128_t remainder = y == 0 ? 0 : (x % y + y) % y;
       a.push_back(static_cast<T>(x));
       b.push_back(static_cast<T>(y));

@@ -54,6 +54,7 @@ TEST(Index, SlicesByConstantAndSymbolicBounds) {
         return i > 0 ? std::optional<Operand>(in[i]) : std::nullopt;
       };
       std::vector<ops::IndexItem> items;
+      items.reserve(bounds.size());
       for (const auto& [start, stop, step] : bounds)
         items.emplace_back(Range{bound(start), bound(stop), bound(step)});
       return ops::Index(in[0], items);

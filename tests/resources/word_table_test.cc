@@ -47,6 +47,7 @@ TEST(WordTableTest, AgreesWithAMap) {
 
 TEST(WordTableTest, HoldsManyNumberedWords) {
   std::vector<std::string> words;
+  words.reserve(200'000);
   for (int i = 0; i < 200'000; ++i) words.push_back(Cat(i % 2 == 0 ? "" : "a-long-prefix-", i));
   const std::vector<int64_t> ids = Lookup(*Ok(WordTable::Make(Tensor::Strings(words), {})), words);
   for (size_t i = 0; i < ids.size(); ++i) ASSERT_EQ(ids[i], i);
