@@ -103,7 +103,10 @@ class Iterator::State : public Resource {
     HR_RETURN_IF_ERROR(CheckProcess());
     while (true) {
       // Neither waiting for the lock nor holding it lasts long, so every thread gets to poll.
-      if (std::unique_lock lock(mutex_, std::chrono::milliseconds(20)); lock) {
+      // ThreadSanitizer knows timed locks on the system clock only.
+      std::unique_lock lock(mutex_, std::try_to_lock);
+      if (lock ||
+          lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20))) {
         Position& at = *position_;
         HR_RETURN_IF_ERROR(at.error);
         HR_RETURN_IF_ERROR(at.reader.plan().CheckOpen());
@@ -115,6 +118,7 @@ class Iterator::State : public Resource {
           at.block = **std::move(block);
         }
         if (at.block.rows > 0) return at.TakeRow();
+        lock.unlock();
       }
       HR_RETURN_IF_ERROR(CheckInterrupt());
     }

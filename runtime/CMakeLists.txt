@@ -12,3 +12,8 @@ add_custom_command(
   DEPENDS plan.proto)
 target_sources(headrace_runtime PRIVATE ${generated}/runtime/plan.pb.cc)
 target_include_directories(headrace_runtime SYSTEM PUBLIC ${generated})
+
+# oneTBB's library is not instrumented, so its inline half alone would look racy.
+if(HEADRACE_SANITIZE MATCHES "thread")
+  set_source_files_properties(arena.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()

@@ -1,7 +1,5 @@
 #include "runtime/workers.h"
 
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/task_arena.h>
 #include <pthread.h>
 #include <sched.h>
 
@@ -11,11 +9,13 @@
 #include <condition_variable>
 #include <cstdlib>
 #include <fstream>
-#include <map>
+#include <memory>
 #include <mutex>
+#include <utility>
 
 #include "resources/fork_safe.h"
 #include "resources/interrupt.h"
+#include "runtime/arena.h"
 
 namespace headrace {
 namespace {
@@ -51,19 +51,24 @@ const bool kWatchingForks = [] {
   return pthread_atfork(BeforeFork, InParent, InChild) == 0;
 }();
 
-tbb::task_arena& ArenaOf(int threads) {
-  static std::mutex mutex;
-  static auto& arenas = *new std::map<int, tbb::task_arena>;
-  static tbb::global_control* limit = nullptr;
-  std::lock_guard lock(mutex);
-  if (!started.exchange(true)) std::atexit(AtExit);
-  if (arenas.empty() || threads > arenas.rbegin()->first) {
-    // oneTBB counts a main thread too, and so would start one worker too few.
-    const int most = std::max(threads, DefaultThreads()) + 1;
-    delete std::exchange(
-        limit, new tbb::global_control(tbb::global_control::max_allowed_parallelism, most));
+// As of the first use: asking costs a system call, which a loop of a few microseconds would feel.
+int Cores() {
+  static const int cores = DefaultThreads();
+  return cores;
+}
+
+struct Job {
+  std::function<bool()> step;
+  std::atomic<bool> handed_over = false;  // shows ThreadSanitizer the order that oneTBB gives
+};
+
+void RunJob(void* argument) {
+  const std::unique_ptr<Job> job(static_cast<Job*>(argument));
+  for (bool more = job->handed_over; more;) {
+    pthread_rwlock_rdlock(&gate);
+    more = !stopped && job->step();
+    pthread_rwlock_unlock(&gate);
   }
-  return arenas.try_emplace(threads, threads, 0).first->second;
 }
 
 int QuotaCores() {
@@ -107,8 +112,7 @@ Status RunLoop(int64_t count, const std::function<Status(int64_t)>& body, Status
   const auto loop = std::make_shared<Loop>();
   loop->body = &body;
   loop->end = count;
-  // Asking costs a system call, which a loop of a few microseconds would feel.
-  static const int threads = DefaultThreads();
+  const int threads = Cores();
   for (int64_t helper = 1; helper < std::min<int64_t>(threads, count); ++helper) {
     RunInBackground(threads, [loop] { return loop->Step(); });
   }
@@ -138,13 +142,10 @@ int64_t ForkCount() { return forks; }
 
 void RunInBackground(int threads, std::function<bool()> step) {
   if (UsableThreads(threads) == 0) return;
-  ArenaOf(threads).enqueue([step = std::move(step)] {
-    for (bool more = true; more;) {
-      pthread_rwlock_rdlock(&gate);
-      more = !stopped && step();
-      pthread_rwlock_unlock(&gate);
-    }
-  });
+  if (!started && !started.exchange(true)) std::atexit(AtExit);
+  auto* job = new Job{std::move(step)};
+  job->handed_over = true;
+  Enqueue(threads, Cores(), RunJob, job);
 }
 
 SpareCores::SpareCores() : before_(std::exchange(spare_cores, true)) {}
