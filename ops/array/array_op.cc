@@ -33,11 +33,10 @@ Status CheckEmptyShape(DType dtype, Dims dims) {
   return AsRowError(TensorSpec{dtype, Shape(dims.begin(), dims.end())}.Check());
 }
 
-Column& AllocateOutput(Frame& frame, Buffer dims) {
+void AllocateOutput(Frame& frame, Buffer dims) {
   const bool fixed = frame.output_specs[0].shape.fixed();
   Column& out = fixed ? frame.Allocate() : frame.AllocateShaped(std::move(dims));
   if (IsString(out.dtype())) out.set_chars(frame.InputChars());
-  return out;
 }
 
 void ShareInput(Frame& frame, Buffer dims) {

@@ -81,7 +81,7 @@ bool AllAlike(const Frame& frame, int data_operands);
 Status AsRowError(const Status& status);
 // Allocating checks the size of any other shape.
 Status CheckEmptyShape(DType dtype, Dims dims);
-Column& AllocateOutput(Frame& frame, Buffer dims);
+void AllocateOutput(Frame& frame, Buffer dims);
 void ShareInput(Frame& frame, Buffer dims);
 
 // Every row's dimensions, or only one's if the result's shape is fixed.
@@ -123,7 +123,8 @@ StatusOr<Lowered> ArrayOp(const Call& call, ArrayResult result, Measure measure,
   return Lowered(std::move(spec), [=](Frame& frame) -> Status {
     const bool alike = internal::AllAlike(frame, result.data_operands);
     HR_ASSIGN_OR_RETURN(Buffer dims, internal::MeasureRows(frame, alike, measure));
-    const Column& out = internal::AllocateOutput(frame, std::move(dims));
+    internal::AllocateOutput(frame, std::move(dims));
+    const Column& out = frame.outputs[0];
     // An op may go over its output several times, so a group's should stay in the first cache.
     const int64_t row_bytes = std::max<int64_t>(out.size(0) * ItemSize(out.dtype()), 1);
     const int64_t group = alike ? std::max<int64_t>(64, 32768 / row_bytes) : 1;

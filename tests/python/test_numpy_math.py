@@ -117,6 +117,8 @@ def test_ufunc_on_every_combination_of_types(ufunc):
     for dtypes in itertools.product(DTYPES, repeat=ufunc.nin):
         if ufunc in (np.gcd, np.lcm) and dtypes == (bool, bool):
             continue  # NumPy refuses these, and they are taken as int8
+        if ufunc is np.positive and dtypes == (bool,):
+            continue  # NumPy's versions disagree
         columns = grid(*dtypes)
         if ufunc is np.reciprocal and not is_float(dtypes[0]):
             columns = [columns[0][columns[0] != 0]]  # NumPy leaves the integer 1 / 0 to the CPU
