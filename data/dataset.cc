@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "data/plan/dataset_state.h"
+#include "ops/utf8.h"
 #include "runtime/rearrange.h"
 #include "runtime/workers.h"
 
@@ -51,6 +52,10 @@ StatusOr<Block> Look(const Step& step, const Pass& pass, Indices rows, int64_t h
     }
     return block;
   });
+}
+
+bool IsSound(const Tensor& copy) {
+  return copy.dtype() != DType::kStr || IsUtf8(copy.values<std::string_view>()[0]);
 }
 
 Tensor CopyOf(const LeafView& view) {
@@ -104,7 +109,8 @@ StatusOr<Element> Dataset::Get(int64_t index) const {
     leaves.reserve(views.size());
     for (const LeafView& view : views) leaves.push_back(CopyOf(view));
   };
-  if (CatchAllocation([&] { return StatusOr<bool>(Show(index, copy)); }).value_or(false)) {
+  if (CatchAllocation([&] { return StatusOr<bool>(Show(index, copy)); }).value_or(false) &&
+      std::all_of(leaves.begin(), leaves.end(), IsSound)) {
     return Element(spec().structure(), std::move(leaves));
   }
   leaves.clear();

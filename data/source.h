@@ -42,6 +42,7 @@ struct Lineage {
 };
 
 // One leaf of a row, where it lies: numbers, which may be unaligned, or one string's characters.
+// Those of a str are not yet known to be UTF-8: whoever copies them checks.
 struct LeafView {
   DType dtype;
   std::span<const int64_t> shape;

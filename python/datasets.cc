@@ -18,7 +18,7 @@ nb::object Get(const Dataset& dataset, nb::handle key) {
       shown = Unpack(*dataset.spec().structure(),
                      [&](const Structure& /*leaf*/, int i) { return ToPython(views[i]); });
     } catch (const nb::python_error&) {
-      // The file may have changed under the copy, which Get will report.
+      // Such as text that is not UTF-8, which Get will report with its row.
     }
   };
   if (dataset.Show(index, convert) && shown.is_valid()) return shown;

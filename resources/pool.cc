@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <list>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "resources/fork_safe.h"
@@ -46,7 +47,7 @@ int ClassOf(int64_t bytes) {
 
 int64_t BytesOf(int size_class) { return int64_t{2 + size_class % 2} << (size_class / 2 - 1); }
 
-char* MapAligned(int64_t bytes) {
+char* MapAligned(int64_t bytes, bool huge) {
   void* mapped =
       mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
@@ -54,7 +55,7 @@ char* MapAligned(int64_t bytes) {
   const auto lead = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(start) % kHugePage);
   if (lead > 0) munmap(start, lead);
   munmap(start + lead + bytes, kHugePage - lead);
-  madvise(start + lead, bytes, MADV_HUGEPAGE);
+  madvise(start + lead, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   return start + lead;
 }
 
@@ -98,7 +99,10 @@ class Pool {
   bool Grow(int size_class) {
     const int64_t block = BytesOf(size_class);
     const int64_t bytes = (block + kHugePage - 1) / kHugePage * kHugePage;
-    char* base = MapAligned(bytes);
+    // Many sizes are used only once or twice, as morsels grow, and should not cost a huge page
+    // each.
+    const bool first = !std::exchange(used_[size_class], true);
+    char* base = MapAligned(bytes, !first || block >= kHugePage);
     if (base == nullptr) return false;
     auto* slab = new Slab{base, bytes, size_class, static_cast<size_t>(bytes / block)};
     for (int64_t i = bytes / block; i-- > 0;) slab->free.push_back(base + i * block);
@@ -119,6 +123,7 @@ class Pool {
 
   // Slabs move between lists by splicing, so returning a block never allocates.
   std::array<std::list<Slab*>, 128> open_;
+  std::array<bool, 128> used_ = {};
   std::list<Slab*> full_;
   std::list<Slab*> idle_;
   std::list<Slab*> busy_;

@@ -15,9 +15,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Per thread. Enough to keep working while the thread that has the head is descheduled.
-constexpr size_t kWindowMorsels = 16;
-constexpr int64_t kWindowBytes = 32 << 20;
+// Per thread. Small morsels: enough to keep working while the thread with the head is descheduled.
+constexpr double kWindowMorsels = 16;
+constexpr double kWindowBytes = 4 << 20;
+// Large ones: two for each thread, unless that passes this.
+constexpr double kMostWindowBytes = 32 << 20;
 constexpr auto kLongestSleep = std::chrono::milliseconds(20);
 
 Outcome RunTask(const Task& task) {
@@ -102,8 +104,10 @@ class Window::Shared : public std::enable_shared_from_this<Shared> {
   double Fill() const {
     const auto morsels = static_cast<double>(slots_.size());
     const double threads = std::max(threads_, 1);
-    return std::max(morsels / (threads * kWindowMorsels),
-                    std::min(static_cast<double>(bytes_) / (threads * kWindowBytes), morsels / 2));
+    const double bytes = static_cast<double>(bytes_) / threads;
+    return std::max({morsels / threads / kWindowMorsels,
+                     std::min(bytes / kWindowBytes, morsels / threads / 2),
+                     std::min(bytes / kMostWindowBytes, morsels / 2)});
   }
 
   void StartPumps() {

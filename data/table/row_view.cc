@@ -1,7 +1,6 @@
 #include "data/table/row_view.h"
 
 #include "absl/container/fixed_array.h"
-#include "ops/utf8.h"
 #include "resources/prefetch.h"
 
 namespace headrace {
@@ -61,10 +60,7 @@ bool ShowRow(const Table& table, Run run, RowVisitor visit) {
     Prefetch(pieces[i]);
   }
   if (verifier != nullptr && !verifier->Verify(pieces).ok()) return false;
-  visit(views);  // first, as it has other work to do while the characters arrive
-  for (const LeafView& view : views) {
-    if (view.dtype == DType::kStr && table.foreign && !IsUtf8(view.bytes)) return false;
-  }
+  visit(views);
   return true;
 }
 

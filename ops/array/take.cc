@@ -67,7 +67,8 @@ Status BadIndex(int64_t index, int axis, int64_t size, Negative negative) {
 
 Kernel TakeKernel(Negative negative) {
   return [negative](Frame& frame) {
-    char* to = internal::AllocateOutput(frame, ResultDims(frame)).data();
+    internal::AllocateOutput(frame, ResultDims(frame));
+    char* to = frame.outputs[0].data();
     return WithIntegerType(frame.input(1).dtype(),
                            [&]<typename Index>(Index) { return Take<Index>(frame, negative, to); });
   };

@@ -158,3 +158,13 @@ def test_arrow_memory_is_shared_and_kept_alive():
     numbers[3] = 99
     assert plain(ds[3]) == {"x": 99, "word": "3"}
     assert rows(hr.from_arrow(pa.table({"x": pa.array([], pa.string())}))) == []
+
+
+def test_bad_text_in_a_single_row_is_a_data_error_at_every_lookup():
+    offsets = pa.py_buffer(np.array([0, 2, 4], np.int32))
+    column = pa.Array.from_buffers(pa.string(), 2, [None, offsets, pa.py_buffer(b"ok\xff\xfe")])
+    ds = hr.from_arrow(pa.table({"text": column}))
+    for _ in range(2):
+        assert ds[0] == {"text": "ok"}
+        with pytest.raises(hr.DataError, match=r"row 1.*UTF-8"):
+            ds[1]

@@ -16,6 +16,7 @@ import numpy as np
 
 Pass = Callable[[], Iterator[int]]
 PASSES = 5
+WARM_UP_S = 0.5
 LONGEST_PASS_S = 3.0
 RNG = np.random.default_rng(0)
 
@@ -164,7 +165,10 @@ def time_pass(start_pass: Pass) -> tuple[float, float]:
 
 def main(folder: str, workload: str, library: str) -> None:
     start_pass = ENTRIES[workload][library](Path(folder))
-    time_pass(start_pass)
+    # Long enough for the threads of NumPy's BLAS to stop spinning after its import.
+    warm = time.perf_counter() + WARM_UP_S
+    while time.perf_counter() < warm:
+        time_pass(start_pass)
     rates, costs = zip(*(time_pass(start_pass) for _ in range(PASSES)), strict=True)
     print(json.dumps({"rate": statistics.median(rates), "cpu": statistics.median(costs)}))
 
