@@ -11,7 +11,7 @@ namespace headrace {
 // large cost of its own, whatever its rows, it lets them grow for as long as that pays.
 class MorselSizer {
  public:
-  static constexpr int kLevels = 16;
+  static constexpr int kLevels = 14;
   static constexpr int64_t kMostRows = int64_t{1} << kLevels;
 
   int64_t rows() const { return int64_t{1} << level_; }

@@ -124,7 +124,7 @@ TEST(Iterator, RowsAfterALongRejectedStretchComeInSmallBlocks) {
                            .Filter([](const Value& x) { return x >= 1'000'000; })
                            .Map([](const Value& x) { return ops::Full({1 << 21}, x); });
   const Element first =
-      *Ok(Ok(wide.MakeIterator({.threads = 0})).Next());  // 65,536 would be a terabyte
+      *Ok(Ok(wide.MakeIterator({.threads = 0})).Next());  // thousands would not fit
   EXPECT_EQ(first->values<int64_t>().back(), 1'000'000);
 }
 
