@@ -38,14 +38,18 @@ constexpr int64_t kSmallest = INT64_MAX;  // the sanitizer sees only what malloc
 constexpr int64_t kSmallest = 16 << 10;
 #endif
 
-// Two classes to each doubling: 2^k and 1.5 * 2^k.
+// Two classes to each doubling: 2^k and 1.5 * 2^k, and room for a Buffer's header and padding.
+constexpr int64_t kSlack = 128;
+
 int ClassOf(int64_t bytes) {
-  const auto below = static_cast<uint64_t>(bytes - 1);
+  const auto below = static_cast<uint64_t>(bytes - kSlack - 1);
   const int top = static_cast<int>(std::bit_width(below)) - 1;
   return 2 * top + static_cast<int>((below >> (top - 1)) & 1) + 1;
 }
 
-int64_t BytesOf(int size_class) { return int64_t{2 + size_class % 2} << (size_class / 2 - 1); }
+int64_t BytesOf(int size_class) {
+  return (int64_t{2 + size_class % 2} << (size_class / 2 - 1)) + kSlack;
+}
 
 char* MapAligned(int64_t bytes, bool huge) {
   void* mapped =
@@ -98,11 +102,13 @@ class Pool {
  private:
   bool Grow(int size_class) {
     const int64_t block = BytesOf(size_class);
-    const int64_t bytes = (block + kHugePage - 1) / kHugePage * kHugePage;
+    // Blocks near a huge page in size share a slab, so that they waste little of one.
+    const int64_t least = block < 2 * kHugePage ? 4 * block : block;
+    const int64_t bytes = (least + kHugePage - 1) / kHugePage * kHugePage;
     // Many sizes are used only once or twice, as morsels grow, and should not cost a huge page
     // each.
     const bool first = !std::exchange(used_[size_class], true);
-    char* base = MapAligned(bytes, !first || block >= kHugePage);
+    char* base = MapAligned(bytes, !first || bytes > kHugePage);
     if (base == nullptr) return false;
     auto* slab = new Slab{base, bytes, size_class, static_cast<size_t>(bytes / block)};
     for (int64_t i = bytes / block; i-- > 0;) slab->free.push_back(base + i * block);
