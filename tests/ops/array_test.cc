@@ -215,7 +215,8 @@ TEST(Array, SortsStably) {
         return part == 0 ? ops::Sort(x, axis) : ops::Argsort(x, axis);
       };
       ExpectRows(column, body, [&](const ModelArray& x) {
-        return ModelArray::Tabulate(kInt, x.shape, [&](Shape at) { return order(x, at)[part]; });
+        return ModelArray::Tabulate(kInt, x.shape,
+                                    [&](const Shape& at) { return order(x, at)[part]; });
       });
     }
   }
