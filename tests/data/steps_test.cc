@@ -168,7 +168,11 @@ TEST(Explain, ShowsFusedMapsAndPrunedColumns) {
 }
 
 TEST(Serialize, DamagedPlansAreRefusedOrRunSafely) {
-  const Dataset plan = Staircase(6).Shuffle().Select({1, 2, 5}).PaddedBatch(2);
+  // No size comes from a number in the plan, or a flipped bit could ask for gigabytes.
+  const auto some = [](const Value& x) {
+    return ops::Slice(ops::Stack({x, x + 1}), {.stop = x % 3});
+  };
+  const Dataset plan = Range(6).Map(some).Shuffle().Select({1, 2, 5}).PaddedBatch(2);
   const std::string bytes = Ok(plan.Serialize());
   int refused = 0;
   for (size_t i = 0; i < bytes.size(); ++i) {
