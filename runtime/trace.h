@@ -29,10 +29,6 @@ StatusOr<Function> Trace(const Spec& argument, const TracedBody& body, int64_t f
 // For an op that takes a function. `body` may use the Values of the function being traced.
 StatusOr<Function> TraceNested(const Spec& argument, const TracedBody& body, Location location);
 
-// Whether two traces compute the same thing: equal ops, equal constants and tables, and the very
-// same variables.
-bool SameFunction(const Function& a, const Function& b);
-
 // Whether this thread is inside a traced function.
 bool IsTracing();
 
